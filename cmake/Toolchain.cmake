@@ -1,0 +1,43 @@
+# Compiler, linker and cache settings shared by every target.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# -O3 is kept for src/simd: elsewhere it costs build time and size for no measurable gain.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_SANITIZE "-O1 -g1 -fno-omit-frame-pointer")
+
+# -fwrapv: integer ops wrap around, as TensorFlow's do.
+# -fno-strict-aliasing: ops that move elements treat them as integers of the same size.
+add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
+                    -fwrapv -fno-strict-aliasing -fno-math-errno -ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+
+# The baseline instruction set. AVX2 and AVX-512 are chosen at run time, inside src/simd.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_compile_options(-march=x86-64-v2)
+endif()
+
+if(TAILRACE_SANITIZE)
+  add_compile_options(-fsanitize=${TAILRACE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${TAILRACE_SANITIZE})
+endif()
+
+find_program(TAILRACE_CCACHE ccache)
+if(TAILRACE_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  # Relative paths let several checkouts share one cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${TAILRACE_CCACHE})
+endif()
+
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold TAILRACE_HAS_MOLD)
+if(TAILRACE_HAS_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()
