@@ -9,4 +9,4 @@ set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFI
 set_source_files_properties(base/version.cc PROPERTIES COMPILE_DEFINITIONS
   TAILRACE_VERSION_STRING="${TAILRACE_TENSORFLOW_VERSION}+tailrace.${PROJECT_VERSION}")
 
-include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake OPTIONAL)
+include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)

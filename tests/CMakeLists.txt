@@ -8,12 +8,10 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 # Tests spend their time in the runtime, so their own code is compiled for build speed.
 add_compile_options(-O0)
 
-if(support_sources)
-  add_library(test_support STATIC ${support_sources})
-  target_include_directories(test_support PUBLIC .)
-  target_link_libraries(test_support PUBLIC GTest::gtest_main)
-  target_include_directories(test_support PUBLIC $<TARGET_PROPERTY:tailrace_runtime,INTERFACE_INCLUDE_DIRECTORIES>)
-endif()
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC
+  . $<TARGET_PROPERTY:tailrace_runtime,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(test_support PUBLIC GTest::gtest_main)
 
 # One program for each folder that holds *_test.cc files: tests/plan gives build/bin/plan_test.
 file(GLOB folders LIST_DIRECTORIES true CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
@@ -21,9 +19,7 @@ foreach(folder ${folders})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   if(sources)
     add_executable(${folder}_test ${sources})
-    target_include_directories(${folder}_test PRIVATE .)
-    target_link_libraries(${folder}_test PRIVATE tailrace_runtime GTest::gtest_main
-                          $<TARGET_NAME_IF_EXISTS:test_support>)
+    target_link_libraries(${folder}_test PRIVATE tailrace_runtime test_support)
     add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endforeach()
