@@ -1,0 +1,29 @@
+// What a run needs from a graph.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace tailrace {
+
+// What a run is given and what it asks for.
+struct Request {
+  std::span<const Endpoint> feeds;
+  std::span<const Endpoint> fetches;
+  std::span<Node* const> targets;
+};
+
+// The nodes that the run executes. Each comes after its inputs, except along a loop's back edge.
+std::vector<const Node*> ReachedNodes(const Graph& graph, const Request& request);
+
+// The functions that a node calls, by its name or through its attributes.
+std::vector<FunctionAttr> CalledFunctions(const Node& node);
+
+// How many nodes of each op the run can reach, counting every function that it can call once.
+std::map<std::string, int> ReachedOps(const Graph& graph, const Request& request);
+
+}  // namespace tailrace
