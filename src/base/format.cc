@@ -3,6 +3,11 @@
 // Debian has no static fmt, so its out-of-line part is compiled here, once.
 #include <fmt/format-inl.h>
 
+template auto fmt::detail::dragonbox::to_decimal(float) noexcept -> decimal_fp<float>;
+template auto fmt::detail::dragonbox::to_decimal(double) noexcept -> decimal_fp<double>;
+template auto fmt::detail::thousands_sep_impl<char>(locale_ref) -> thousands_sep_result<char>;
+template char fmt::detail::decimal_point_impl<char>(locale_ref);
+
 namespace tailrace {
 namespace {
 
