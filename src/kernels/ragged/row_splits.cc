@@ -1,0 +1,34 @@
+#include "kernels/ragged/row_splits.h"
+
+namespace tailrace {
+
+Tensor AsInt64(const Tensor& indices) {
+  if (indices.dtype() == DType::kInt64) return indices;
+  Tensor wide(DType::kInt64, indices.shape());
+  std::copy_n(indices.data<int32_t>(), indices.size(), wide.data<int64_t>());
+  return wide;
+}
+
+void SetIndexOutput(RunContext& c, int output, std::span<const int64_t> values) {
+  c.set_output(output, Tensor::OfIntegers(c.output_dtype(output),
+                                          {static_cast<int64_t>(values.size())}, values));
+}
+
+void RequireSortedSplits(std::span<const int64_t> splits, std::string_view what) {
+  TR_REQUIRE(!splits.empty(), "{} must not be empty", what);
+  TR_REQUIRE(splits[0] >= 0, "{} must not be negative, but start at {}", what, splits[0]);
+  for (size_t i = 1; i < splits.size(); ++i) {
+    TR_REQUIRE(splits[i - 1] <= splits[i], "{} must be sorted, but {} follows {} at index {}", what,
+               splits[i], splits[i - 1], i);
+  }
+}
+
+void RequireExactSplits(std::span<const int64_t> splits, int64_t item_count,
+                        std::string_view what) {
+  RequireSortedSplits(splits, what);
+  TR_REQUIRE(splits.front() == 0 && splits.back() == item_count,
+             "{} must run from 0 to {}, but run from {} to {}", what, item_count, splits.front(),
+             splits.back());
+}
+
+}  // namespace tailrace
