@@ -22,6 +22,12 @@ struct TensorSpec {
   Endpoint endpoint;
   // Allocated when the model gives a value for an input that the caller leaves out.
   Tensor default_value;
+
+  // Whether a caller may leave this input out.
+  bool is_optional() const {
+    return default_value.is_allocated() ||
+           (endpoint.node && endpoint.node->op == "PlaceholderWithDefault");
+  }
 };
 
 struct Signature {
