@@ -1,0 +1,74 @@
+// Strided windows onto tensors, and the one copy that slices, pads, tiles and transposes share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "op/kernel.h"
+#include "tensor/tensor.h"
+
+namespace tailrace {
+
+// Some of a tensor's elements, seen as an array. It starts as the whole tensor, which must outlive
+// it. Nothing here checks bounds.
+class Window {
+ public:
+  explicit Window(const Tensor& tensor) : Window(tensor, tensor.shape().dims()) {}
+  // The tensor as if reshaped to `dims`.
+  Window(const Tensor& tensor, std::span<const int64_t> dims);
+
+  int rank() const { return static_cast<int>(dims_.size()); }
+  int64_t dim(int axis) const { return dims_[axis]; }
+  const Dims& dims() const { return dims_; }
+
+  // Keeps `count` positions of an axis: begin, begin + step and so on. The step may be negative,
+  // or zero to repeat one position.
+  Window& Narrow(int axis, int64_t begin, int64_t count, int64_t step = 1) {
+    offset_ += begin * strides_[axis];
+    dims_[axis] = count;
+    strides_[axis] *= step;
+    return *this;
+  }
+  // Keeps one position, and drops the axis.
+  Window& Select(int axis, int64_t index);
+  // Adds an axis along which the elements repeat.
+  Window& Repeat(int axis, int64_t count);
+  // Axis i becomes what axis order[i] was.
+  Window& Permute(std::span<const int64_t> order);
+  // Repeats elements to reach `dims`, by NumPy's rules. Fails if it cannot.
+  Window& BroadcastTo(std::span<const int64_t> dims);
+
+  // The target has the same dims and dtype, and no element in common with this window.
+  void CopyTo(const Window& target) const;
+  // Writes the elements in row-major order. The target has as many, in any shape.
+  void CopyTo(Tensor& target) const { CopyTo(Window(target, dims_)); }
+  // Makes these elements an output, without a copy if they are adjacent and in order.
+  void SetAsOutput(RunContext& c, int output) const;
+
+  // Sets every element to the one at `value`, or to zero if that is null.
+  void Fill(const std::byte* value) const;
+
+ private:
+  std::byte* data() const { return const_cast<std::byte*>(tensor_->bytes()) + offset_; }
+
+  const Tensor* tensor_;
+  Dims dims_;
+  // Both in bytes.
+  Dims strides_;
+  int64_t offset_ = 0;
+};
+
+// Copies `rows` runs of `row_size` elements. Strides are in elements.
+void CopyMatrix(DType dtype, int64_t rows, int64_t row_size, const std::byte* from,
+                int64_t from_stride, std::byte* to, int64_t to_stride);
+
+// Copies all the elements, on several threads if there are many.
+inline void CopyTensor(const Tensor& from, Tensor& to) {
+  CopyMatrix(from.dtype(), 1, from.size(), from.bytes(), 0, to.bytes(), 0);
+}
+
+// Output 0, holding a copy of input 0 that the kernel may change.
+Tensor& OutputAsCopyOfInput(RunContext& c);
+
+}  // namespace tailrace
