@@ -21,11 +21,7 @@ void RunZerosLike(RunContext& c) {
   Window(c.output(0)).Fill(nullptr);
 }
 
-void RunOnesLike(RunContext& c) {
-  Complex128 one;  // Room for any number.
-  Dispatch<kNumberTypes | DType::kBool>(c.dtype(0), [&]<class T>() { new (&one) T(1); });
-  Window(c.output(0)).Fill(reinterpret_cast<const std::byte*>(&one));
-}
+void RunOnesLike(RunContext& c) { FillWithOnes(c.output(0)); }
 
 constexpr DTypeSet kRangeTypes = kFloatTypes | kSignedTypes | DType::kUInt16 | DType::kUInt32;
 

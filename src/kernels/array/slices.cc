@@ -3,9 +3,9 @@
 #include <bit>
 
 #include "kernels/array/arguments.h"
+#include "kernels/array/variable_access.h"
 #include "kernels/array/window.h"
 #include "kernels/kernel_support.h"
-#include "op/variable.h"
 
 namespace tailrace {
 namespace {
@@ -189,10 +189,7 @@ class ResourceStridedSliceAssign final : public Subscripted {
   using Subscripted::Subscripted;
   void InferShapes(ShapeContext& c) const override { PartShape(c, Shape::Unknown()); }
   void Run(RunContext& c) const override {
-    Variable& variable = ObjectAs<Variable>(c.input(0));
-    TR_REQUIRE(variable.dtype() == c.dtype(4), "the variable {} holds {}, but the value is {}",
-               Quote(variable.name()), variable.dtype(), c.input(4));
-    variable.Update([&](Tensor& value) { Assign(c, value); });
+    VariableOf(c.input(0), c.dtype(4)).Update([&](Tensor& value) { Assign(c, value); });
   }
 };
 

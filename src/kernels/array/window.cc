@@ -6,6 +6,7 @@
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "kernels/array/moves.h"
+#include "tensor/dispatch.h"
 
 namespace tailrace {
 namespace {
@@ -313,6 +314,13 @@ void CopyMatrix(DType dtype, int64_t rows, int64_t row_size, const std::byte* fr
   loops.Add({rows, from_stride * size, to_stride * size});
   loops.Add({row_size, size, size});
   loops.Copy(dtype, from, to);
+}
+
+void FillWithOnes(Tensor& tensor) {
+  Dispatch<kNumberTypes | DType::kBool>(tensor.dtype(), [&]<class T>() {
+    const T one(1);
+    Window(tensor).Fill(reinterpret_cast<const std::byte*>(&one));
+  });
 }
 
 Tensor& OutputAsCopyOfInput(RunContext& c) {

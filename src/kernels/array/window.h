@@ -68,6 +68,9 @@ inline void CopyTensor(const Tensor& from, Tensor& to) {
   CopyMatrix(from.dtype(), 1, from.size(), from.bytes(), 0, to.bytes(), 0);
 }
 
+// Sets every element of a numeric or boolean tensor to one.
+void FillWithOnes(Tensor& tensor);
+
 // Output 0, holding a copy of input 0 that the kernel may change.
 Tensor& OutputAsCopyOfInput(RunContext& c);
 

@@ -1,9 +1,9 @@
 // Ops that pick slices of a tensor or a variable by index.
 
 #include "kernels/array/arguments.h"
+#include "kernels/array/variable_access.h"
 #include "kernels/indexing/rows.h"
 #include "kernels/kernel_support.h"
-#include "op/variable.h"
 
 namespace tailrace {
 namespace {
@@ -16,10 +16,7 @@ Shape SourceShape(const ShapeContext& c, Source source) {
 }
 
 Tensor ReadVariable(const RunContext& c) {
-  const Variable& variable = ObjectAs<Variable>(c.input(0));
-  TR_REQUIRE(variable.dtype() == c.output_dtype(0), "the variable {} holds {}, not {}",
-             Quote(variable.name()), variable.dtype(), c.output_dtype(0));
-  return variable.Read();
+  return VariableOf(c.input(0), c.output_dtype(0)).Read();
 }
 
 // The axis is input 2 if there is one, and otherwise the first after the batch dimensions.

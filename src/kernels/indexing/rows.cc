@@ -58,6 +58,14 @@ void RowList::StoreIn(Tensor& output) const {
   });
 }
 
+Shape RowShape(const Shape& data, const Shape& indices, std::string_view what) {
+  if (!data.has_rank() || !indices.has_rank()) return Shape::Unknown();
+  TR_REQUIRE(
+      data.rank() >= indices.rank() && data.Slice(0, indices.rank()).IsCompatibleWith(indices),
+      "the data's shape {} must start with the shape of {}, {}", data, what, indices);
+  return data.Slice(indices.rank());
+}
+
 bool IgnoresBadIndices(const Attrs& attrs) {
   if (!attrs.Has("bad_indices_policy")) return false;
   const std::string& policy = attrs.String("bad_indices_policy");
@@ -66,22 +74,22 @@ bool IgnoresBadIndices(const Attrs& attrs) {
   return policy == "IGNORE";
 }
 
-void GatherRows(const Tensor& from, const RowList& rows, int64_t row_size, Tensor& to) {
+void GatherRows(const Tensor& from, Rows rows, int64_t row_size, Tensor& to) {
   GatherRows(from, rows, {.row_size = row_size}, to);
 }
 
-void GatherRows(const Tensor& from, const RowList& rows, const GatherLayout& layout, Tensor& to) {
+void GatherRows(const Tensor& from, Rows rows, const GatherLayout& layout, Tensor& to) {
   if (to.size() == 0) return;
   const DType dtype = to.dtype();
   const int64_t row_bytes = layout.row_size * SizeOf(dtype);
-  const int64_t picks = rows.size() / layout.batches;
+  const int64_t picks = std::ssize(rows) / layout.batches;
   const auto gather = [&](int64_t begin, int64_t end) {
     DispatchMove(dtype, row_bytes, [&, bytes = row_bytes](auto move) {
       std::byte* target = to.bytes() + begin * bytes;
       // A matrix is from[b, o]; a range may start and end in the middle of one.
       int64_t matrix = begin / picks, first = begin % picks;
       int64_t outer = matrix % layout.outer;
-      const int64_t* batch_rows = rows.begin() + matrix / layout.outer * picks;
+      const int64_t* batch_rows = rows.data() + matrix / layout.outer * picks;
       for (int64_t left = end - begin; left > 0; ++matrix, first = 0) {
         const std::byte* source = from.bytes() + matrix * layout.axis_size * bytes;
         const int64_t last = std::min(picks, first + left);
@@ -104,15 +112,14 @@ void GatherRows(const Tensor& from, const RowList& rows, const GatherLayout& lay
       }
     });
   };
-  ParallelFor(rows.size() * layout.outer, 2 + MoveCycles(dtype, row_bytes), gather);
+  ParallelFor(std::ssize(rows) * layout.outer, 2 + MoveCycles(dtype, row_bytes), gather);
 }
 
-void ScatterRows(const Tensor& from, int64_t from_stride, const RowList& rows, int64_t row_size,
-                 Tensor& to) {
+void ScatterRows(const Tensor& from, int64_t from_stride, Rows rows, int64_t row_size, Tensor& to) {
   if (to.size() == 0) return;
   const int64_t size = SizeOf(to.dtype()), bytes = row_size * size, step = from_stride * size;
   DispatchMove(to.dtype(), bytes,
-               [&rows, bytes, step, source = from.bytes(), target = to.bytes()](auto move) {
+               [rows, bytes, step, source = from.bytes(), target = to.bytes()](auto move) {
                  const std::byte* next = source;
                  for (const int64_t row : rows) {
                    if (row != kNoRow) move(next, target + row * bytes);

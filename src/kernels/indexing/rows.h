@@ -16,6 +16,8 @@ namespace tailrace {
 // A row number that stands for no row: a gather gives zeros, and a scatter does nothing.
 inline constexpr int64_t kNoRow = -1;
 
+using Rows = std::span<const int64_t>;
+
 // Row numbers in scratch memory, so it must be a local variable.
 class RowList {
  public:
@@ -34,7 +36,7 @@ class RowList {
 
   // Fails unless all are in [0, limit).
   void RequireBelow(int64_t limit, std::string_view what) const;
-  // Writes them to a tensor of as many integers. Fails if one does not fit.
+  // Fills a tensor of integers with as many of them as it holds. Fails if one does not fit.
   void StoreIn(Tensor& output) const;
 
  private:
@@ -42,11 +44,14 @@ class RowList {
   Scratch memory_;
 };
 
+// The dimensions of `data` after the leading ones, which must be those of `indices`.
+Shape RowShape(const Shape& data, const Shape& indices, std::string_view what);
+
 // Whether the attribute bad_indices_policy, if there is one, says to ignore bad indices.
 bool IgnoresBadIndices(const Attrs& attrs);
 
 // to[i] = from[rows[i]], where a row has `row_size` elements.
-void GatherRows(const Tensor& from, const RowList& rows, int64_t row_size, Tensor& to);
+void GatherRows(const Tensor& from, Rows rows, int64_t row_size, Tensor& to);
 
 // The same along a middle axis: to[b, o, i, :] = from[b, o, rows[b, i], :].
 struct GatherLayout {
@@ -55,10 +60,9 @@ struct GatherLayout {
   int64_t axis_size = 0;
   int64_t row_size = 1;
 };
-void GatherRows(const Tensor& from, const RowList& rows, const GatherLayout& layout, Tensor& to);
+void GatherRows(const Tensor& from, Rows rows, const GatherLayout& layout, Tensor& to);
 
 // to[rows[i]] = from[i], in order. A `from_stride` of 0 writes the same row everywhere.
-void ScatterRows(const Tensor& from, int64_t from_stride, const RowList& rows, int64_t row_size,
-                 Tensor& to);
+void ScatterRows(const Tensor& from, int64_t from_stride, Rows rows, int64_t row_size, Tensor& to);
 
 }  // namespace tailrace
