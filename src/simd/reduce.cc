@@ -1,0 +1,157 @@
+#include "simd/reduce.h"
+
+#include "simd/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/reduce.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "simd/floats-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tailrace::simd::HWY_NAMESPACE::floats {
+namespace {
+
+struct Sum {
+  static constexpr float kIdentity = 0;
+  static HWY_INLINE Floats Combine(Floats a, Floats b) { return a + b; }
+  static HWY_INLINE float OfLanes(Floats x) { return SumOf(x); }
+};
+
+struct Product {
+  static constexpr float kIdentity = 1;
+  static HWY_INLINE Floats Combine(Floats a, Floats b) { return a * b; }
+  static HWY_INLINE float OfLanes(Floats x) {
+    float lanes[kLanes];
+    Whole().Store(x, lanes);
+    float product = 1;
+    for (float lane : lanes) product *= lane;
+    return product;
+  }
+};
+
+struct Max {
+  static constexpr float kIdentity = -kInfinity;
+  static HWY_INLINE Floats Combine(Floats a, Floats b) { return Maximum(a, b); }
+  static HWY_INLINE float OfLanes(Floats x) { return MaximumOf(x); }
+};
+
+struct Min {
+  static constexpr float kIdentity = kInfinity;
+  static HWY_INLINE Floats Combine(Floats a, Floats b) { return Minimum(a, b); }
+  static HWY_INLINE float OfLanes(Floats x) { return MinimumOf(x); }
+};
+
+// A tree, so that the running total waits for one operation in four.
+template <class Op, class Lanes>
+HWY_INLINE Floats CombineFour(Lanes lanes, const float* x, int64_t stride) {
+  return Op::Combine(Op::Combine(lanes.Load(x), lanes.Load(x + stride)),
+                     Op::Combine(lanes.Load(x + 2 * stride), lanes.Load(x + 3 * stride)));
+}
+
+template <class Op>
+void EachRow(const void* in, void* out, int64_t rows, int64_t columns) {
+  const auto* x = static_cast<const float*>(in);
+  for (int64_t row = 0; row < rows; ++row, x += columns) {
+    Floats total = Splat(Op::kIdentity);
+    int64_t done = 0;
+    for (; done + 4 * kLanes <= columns; done += 4 * kLanes) {
+      total = Op::Combine(total, CombineFour<Op>(Whole(), x + done, kLanes));
+    }
+    ForEachVector(done, columns, [&](int64_t i, auto lanes) TR_SIMD_LAMBDA {
+      total = Op::Combine(total, lanes.Or(lanes.Load(x + i), Op::kIdentity));
+    });
+    static_cast<float*>(out)[row] = Op::OfLanes(total);
+  }
+}
+
+template <class Op>
+void EachColumn(const void* in, void* out, int64_t rows, int64_t columns, int64_t stride) {
+  auto* totals = static_cast<float*>(out);
+  // Wide rows are read a few at a time, which the prefetcher can follow.
+  const int64_t band = stride <= 64 ? 64 : 8;
+  for (int64_t top = 0; top < rows; top += band) {
+    const int64_t height = HWY_MIN(band, rows - top);
+    ForEachVector(0, columns, [&](int64_t i, auto lanes) TR_SIMD_LAMBDA {
+      const float* x = static_cast<const float*>(in) + top * stride + i;
+      Floats total = top == 0 ? Splat(Op::kIdentity) : lanes.Load(totals + i);
+      int64_t row = 0;
+      for (; row + 4 <= height; row += 4) {
+        total = Op::Combine(total, CombineFour<Op>(lanes, x + row * stride, stride));
+      }
+      for (; row < height; ++row) total = Op::Combine(total, lanes.Load(x + row * stride));
+      lanes.Store(total, totals + i);
+    });
+  }
+}
+
+ReduceLoops LoopsFor(ReduceOp op) {
+  switch (op) {
+    case ReduceOp::kSum:
+      return {EachRow<Sum>, EachColumn<Sum>};
+    case ReduceOp::kProduct:
+      return {EachRow<Product>, EachColumn<Product>};
+    case ReduceOp::kMax:
+      return {EachRow<Max>, EachColumn<Max>};
+    case ReduceOp::kMin:
+      return {EachRow<Min>, EachColumn<Min>};
+  }
+  return {};
+}
+
+// kVectors of one pixel's channels, from the offsets [begin, end) of each input row.
+template <class Op, int kVectors, class Lanes>
+HWY_INLINE void PoolChannels(const PoolRow& row, int64_t begin, int64_t end, Floats scale,
+                             Lanes lanes, float* out) {
+  Floats totals[kVectors];
+  for (Floats& total : totals) total = Splat(Op::kIdentity);
+  for (int64_t input = 0; input < row.input_count; ++input) {
+    const auto* x = static_cast<const float*>(row.inputs[input]);
+    for (int64_t at = begin; at < end; at += row.channels) {
+      for (int v = 0; v < kVectors; ++v) {
+        totals[v] = Op::Combine(totals[v], lanes.Load(x + at + v * kLanes));
+      }
+    }
+  }
+  for (int v = 0; v < kVectors; ++v) {
+    lanes.Store(hwy::IsSame<Op, Sum>() ? totals[v] * scale : totals[v], out + v * kLanes);
+  }
+}
+
+template <class Op>
+void Pool(const PoolRow& shared_row) {
+  const PoolRow row = shared_row;  // Stores cannot change a copy, so it stays in registers.
+  auto* out = static_cast<float*>(row.output);
+  for (int64_t x = 0; x < row.output_width; ++x, out += row.channels) {
+    const int64_t start = x * row.stride - row.pad_before;
+    const int64_t left = HWY_MAX(start, 0);
+    const int64_t right = HWY_MIN(start + row.window, row.input_width);
+    const Floats scale = Splat(1.0f / static_cast<float>((right - left) * row.input_count));
+    const int64_t begin = left * row.channels, end = right * row.channels;
+    int64_t done = 0;
+    for (; done + 4 * kLanes <= row.channels; done += 4 * kLanes) {
+      PoolChannels<Op, 4>(row, begin + done, end, scale, Whole(), out + done);
+    }
+    ForEachVector(done, row.channels, [&](int64_t i, auto lanes) TR_SIMD_LAMBDA {
+      PoolChannels<Op, 1>(row, begin + i, end, scale, lanes, out + i);
+    });
+  }
+}
+
+void PoolMax(const PoolRow& row) { Pool<Max>(row); }
+void PoolAverage(const PoolRow& row) { Pool<Sum>(row); }
+
+}  // namespace
+}  // namespace tailrace::simd::HWY_NAMESPACE::floats
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tailrace::simd {
+
+ReduceLoops FindReduceLoops(ReduceOp op) { return TR_SIMD(floats::LoopsFor)(op); }
+void MaxPoolRow(const PoolRow& row) { TR_SIMD(floats::PoolMax)(row); }
+void AveragePoolRow(const PoolRow& row) { TR_SIMD(floats::PoolAverage)(row); }
+
+}  // namespace tailrace::simd
+#endif
