@@ -62,8 +62,8 @@ RowFunction FindRowFunction(PoolKind kind, DType dtype) {
 // A window with its sizes. Max pooling may instead take groups of channels, within each pixel.
 class PoolWindow {
  public:
-  PoolWindow(const Window& window, std::span<const int64_t> sizes, std::span<const int64_t> strides,
-             bool may_group_channels)
+  PoolWindow(const SlidingWindow& window, std::span<const int64_t> sizes,
+             std::span<const int64_t> strides, bool may_group_channels)
       : window_(window) {
     const int channel_axis = window.channel_axis();
     if (may_group_channels && sizes.size() == 4 && strides.size() == 4 && sizes[channel_axis] > 1) {
@@ -150,13 +150,13 @@ class PoolWindow {
         });
   }
 
-  Window window_;
+  SlidingWindow window_;
   std::array<int64_t, 3> sizes_ = {1, 1, 1};
   int64_t channel_group_ = 1;
 };
 
 // With strides of 1. PoolWindow sets them, as it allows some that Window does not.
-Window UnstridedWindow(Attrs attrs, int spatial_rank) {
+SlidingWindow UnstridedWindow(Attrs attrs, int spatial_rank) {
   attrs.Erase("strides");
   return {attrs, spatial_rank};
 }
@@ -205,7 +205,7 @@ class MaxPoolV2 final : public Kernel {
     return {window_, sizes.AsIntegers(), strides.AsIntegers(), true};
   }
 
-  Window window_;
+  SlidingWindow window_;
   RowFunction function_;
 };
 

@@ -70,7 +70,7 @@ WindowAxis SlideWindow(WindowAxis axis, Padding padding) {
   return axis;
 }
 
-Window::Window(const Attrs& attrs, int spatial_rank)
+SlidingWindow::SlidingWindow(const Attrs& attrs, int spatial_rank)
     : spatial_rank_(spatial_rank), padding_(ParsePadding(attrs.String("padding"))) {
   if (attrs.Has("data_format")) {
     const std::string& format = attrs.String("data_format");
@@ -85,7 +85,7 @@ Window::Window(const Attrs& attrs, int spatial_rank)
   SetExplicitPads(pads);
 }
 
-void Window::SetExplicitPads(std::span<const int64_t> pads) {
+void SlidingWindow::SetExplicitPads(std::span<const int64_t> pads) {
   if (padding_ != Padding::kExplicit) {
     TR_REQUIRE(pads.empty(), "explicit_paddings is {}, but padding is not EXPLICIT", pads);
     return;
@@ -100,8 +100,8 @@ void Window::SetExplicitPads(std::span<const int64_t> pads) {
   std::copy_n(pads.begin() + 2 * tensor_axis(0), 2 * spatial_rank_, pads_.begin());
 }
 
-std::array<int64_t, 3> Window::Spatial(std::span<const int64_t> values,
-                                       std::string_view what) const {
+std::array<int64_t, 3> SlidingWindow::Spatial(std::span<const int64_t> values,
+                                              std::string_view what) const {
   TR_REQUIRE(values.size() == rank(), "{} must have {} values, but is {}", what, rank(), values);
   for (int64_t value : values)
     TR_REQUIRE(value > 0, "{} must be positive, but is {}", what, values);
@@ -112,7 +112,7 @@ std::array<int64_t, 3> Window::Spatial(std::span<const int64_t> values,
   return spatial;
 }
 
-WindowAxis Window::Axis(int spatial, const Shape& input, int64_t size) const {
+WindowAxis SlidingWindow::Axis(int spatial, const Shape& input, int64_t size) const {
   return SlideWindow({.input = input[tensor_axis(spatial)],
                       .size = size,
                       .stride = strides_[spatial],
@@ -122,8 +122,8 @@ WindowAxis Window::Axis(int spatial, const Shape& input, int64_t size) const {
                      padding_);
 }
 
-Shape Window::OutputShape(const Shape& input, std::span<const int64_t> sizes,
-                          int64_t channels) const {
+Shape SlidingWindow::OutputShape(const Shape& input, std::span<const int64_t> sizes,
+                                 int64_t channels) const {
   Shape output = WithRank(input, rank(), "the input");
   for (int i = 0; i < spatial_rank_; ++i) {
     output.Set(tensor_axis(i), Axis(i, input, sizes[i]).output);

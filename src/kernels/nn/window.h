@@ -36,11 +36,11 @@ struct WindowAxis {
 WindowAxis SlideWindow(WindowAxis axis, Padding padding);
 
 // An op's window attributes, for 2 or 3 spatial axes, which are numbered from 0.
-class Window {
+class SlidingWindow {
  public:
   // Reads 'padding' and, where the op has them, 'data_format', 'strides', 'dilations' and
   // 'explicit_paddings'. Those that it lacks are 1, or channels-last.
-  Window(const Attrs& attrs, int spatial_rank);
+  SlidingWindow(const Attrs& attrs, int spatial_rank);
 
   // For values that come from inputs or from attributes of other names. Both fail as Spatial does.
   void SetStrides(std::span<const int64_t> values) { strides_ = Spatial(values, "strides"); }
