@@ -1,5 +1,6 @@
 // Arithmetic on a whole variable, in place.
 
+#include "kernels/array/variable_access.h"
 #include "kernels/kernel_support.h"
 #include "op/variable.h"
 
@@ -66,6 +67,9 @@ class Update final : public Kernel {
 
   void Run(RunContext& c) const override {
     Variable& variable = ObjectAs<Variable>(c.input(0));
+    if (c.num_outputs() == 0) {
+      RequireValue(variable, rule_ == Rule::kDescend ? Code::kInternal : Code::kNotFound);
+    }
     const Tensor& delta = c.input(c.num_inputs() - 1);
     const size_t size = SizeOf(delta.dtype());
     variable.Update([&](Tensor& value) {

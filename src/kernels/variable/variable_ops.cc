@@ -1,5 +1,6 @@
 // Making, reading and assigning variables, through resource handles and TF1 references.
 
+#include "kernels/array/variable_access.h"
 #include "kernels/kernel_support.h"
 #include "op/resource_table.h"
 #include "op/variable.h"
@@ -59,12 +60,12 @@ class VariableHandle final : public Kernel {
   bool starts_initialised_;
 };
 
-Variable& VariableOf(const RunContext& c) { return ObjectAs<Variable>(c.input(0)); }
+Variable& InputVariable(const RunContext& c) { return ObjectAs<Variable>(c.input(0)); }
 
 void ReadShape(ShapeContext& c) { c.set_shape(0, c.ContentShape(0)); }
 
 void Read(RunContext& c) {
-  const Variable& variable = VariableOf(c);
+  const Variable& variable = InputVariable(c);
   Tensor value = variable.Read();
   TR_REQUIRE(value.dtype() == c.output_dtype(0), "the variable {} holds {}, but is read as {}",
              Quote(variable.name()), value.dtype(), c.output_dtype(0));
@@ -89,7 +90,7 @@ class Assign final : public Kernel {
   }
 
   void Run(RunContext& c) const override {
-    Variable& variable = VariableOf(c);
+    Variable& variable = InputVariable(c);
     if (validate_shape_) {
       const Tensor old = variable.Peek();
       TR_REQUIRE(!old.is_allocated() || old.shape() == c.shape(1),
@@ -105,27 +106,19 @@ class Assign final : public Kernel {
 };
 
 void IsInitialized(RunContext& c) {
-  *c.output(0).data<bool>() = VariableOf(c).Peek().is_allocated();
-}
-
-// For an op that finds no variable at all where TensorFlow has not yet made one.
-Tensor RequireExisting(const Variable& variable) {
-  Tensor value = variable.Peek();
-  TR_CHECK(value.is_allocated(), kNotFound,
-           "the variable {} has no value: it was never initialised or restored, or was destroyed",
-           Quote(variable.name()));
-  return value;
+  *c.output(0).data<bool>() = InputVariable(c).Peek().is_allocated();
 }
 
 void VariableShapeShape(ShapeContext& c) { c.set_shape(0, {c.ContentShape(0).rank()}); }
 
 void VariableShape(RunContext& c) {
-  const Tensor value = RequireExisting(VariableOf(c));
+  RequireValue(InputVariable(c));
+  const Tensor value = InputVariable(c).Read();
   c.set_output(0, Tensor::OfIntegers(c.output_dtype(0), {value.rank()}, value.shape().dims()));
 }
 
 // Reads never copy, so there is nothing to switch off.
-void DisableCopyOnRead(RunContext& c) { VariableOf(c).Read(); }
+void DisableCopyOnRead(RunContext& c) { InputVariable(c).Read(); }
 
 void Destroy(RunContext& c) {
   const Tensor& handle = c.input(0);
@@ -133,7 +126,7 @@ void Destroy(RunContext& c) {
   if (!object) FailWrongObject(handle, "resource");
   auto* variable = dynamic_cast<Variable*>(object);
   if (!variable) return c.resources().Remove(*object);
-  if (!c.attrs().Bool("ignore_lookup_error")) RequireExisting(*variable);
+  if (!c.attrs().Bool("ignore_lookup_error")) RequireValue(*variable);
   // The name stays, so that old and new handles still mean one variable if it is assigned again.
   variable->Reset();
 }
