@@ -1,6 +1,6 @@
 // Ops that trade blocks of spatial positions for channels or for batch entries.
 
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
 
 namespace tailrace {
@@ -49,13 +49,13 @@ class SpaceAndDepth final : public Kernel {
       dims = {batch, space[1], space[2] / b, b, space[3] / b, b, rank_ == 5 ? space[4] : 1};
       order = {0, 3, 5, 1, 2, 4, 6};
     }
-    if (!to_space) return Window(c.input(0), dims).Permute(order).CopyTo(c.output(0));
+    if (!to_space) return Region(c.input(0), dims).Permute(order).CopyTo(c.output(0));
     Dims deep(dims.size()), inverse(dims.size());
     for (size_t axis = 0; axis < dims.size(); ++axis) {
       deep[axis] = dims[order[axis]];
       inverse[order[axis]] = axis;
     }
-    Window(c.input(0), deep).Permute(inverse).CopyTo(c.output(0));
+    Region(c.input(0), deep).Permute(inverse).CopyTo(c.output(0));
   }
 
  private:
@@ -110,12 +110,11 @@ class SpaceAndBatch final : public Kernel {
     const Tensor& batched = to_space ? c.input(0) : output;
     const Dims block = image_block_.empty() ? c.input(1).AsIntegers() : image_block_;
     const Tensor& margins = c.input(c.num_inputs() - 1);
-    if (!to_space && output.size() != space.size()) Window(output).Fill(nullptr);
 
     // Each position within the block has a batch of its own, holding a regular grid of the space.
     const int64_t batch = space.dim(0);
     for (int64_t position = 0; position * batch < batched.dim(0); ++position) {
-      Window grid(space), entry(batched);
+      Region grid(space), entry(batched);
       entry.Narrow(0, position * batch, batch);
       int64_t rest = position;
       for (int i = static_cast<int>(block.size()) - 1; i >= 0; rest /= block[i--]) {
@@ -123,7 +122,8 @@ class SpaceAndBatch final : public Kernel {
         const int64_t first = CeilDiv(-origin, block[i]);
         const int64_t count = CeilDiv(space.dim(i + 1) - origin, block[i]) - first;
         grid.Narrow(i + 1, origin + first * block[i], count, block[i]);
-        entry.Narrow(i + 1, first, count);
+        to_space ? entry.Narrow(i + 1, first, count)
+                 : entry.FillOutside(i + 1, first, count, nullptr);
       }
       to_space ? entry.CopyTo(grid) : grid.CopyTo(entry);
     }

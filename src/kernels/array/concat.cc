@@ -1,7 +1,7 @@
 // Ops that join tensors along an axis, or cut one into pieces.
 
 #include "kernels/array/arguments.h"
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
 
 namespace tailrace {
@@ -25,11 +25,11 @@ void JoinInputs(RunContext& c, int first, int count, int axis) {
 void CutIntoOutputs(RunContext& c, const Tensor& whole, int axis) {
   if (whole.size() == 0) return;
   const int64_t rows = whole.shape().Product(0, axis);
-  const Window matrix(whole, Dims{rows, whole.size() / rows});
+  const Region matrix(whole, Dims{rows, whole.size() / rows});
   int64_t column = 0;
   for (int i = 0; i < c.num_outputs(); ++i) {
     const int64_t width = c.output_shape(i).num_elements() / rows;
-    Window(matrix).Narrow(1, column, width).SetAsOutput(c, i);
+    Region(matrix).Narrow(1, column, width).SetAsOutput(c, i);
     column += width;
   }
 }

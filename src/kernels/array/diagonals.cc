@@ -2,7 +2,7 @@
 
 #include "kernels/array/arguments.h"
 #include "kernels/array/moves.h"
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
 
 namespace tailrace {
@@ -72,9 +72,9 @@ class BandKernel : public Kernel {
     for (int64_t k = std::max(band.lower, 1 - rows); k <= std::min(band.upper, cols - 1); ++k) {
       const int64_t length = Band{k, k}.LongestIn(rows, cols);
       const bool is_right = (k < 0 || right_above_) && (k > 0 || right_below_);
-      Window diagonal(matrices, Dims{batch, rows * cols});
+      Region diagonal(matrices, Dims{batch, rows * cols});
       diagonal.Narrow(1, k < 0 ? -k * cols : k, length, cols + 1);
-      Window row(packed, Dims{batch, band.count() * width});
+      Region row(packed, Dims{batch, band.count() * width});
       row.Narrow(1, (band.upper - k) * width + (is_right ? width - length : 0), length);
       direction == kPack ? diagonal.CopyTo(row) : row.CopyTo(diagonal);
     }
@@ -96,7 +96,7 @@ class MatrixDiagPart final : public BandKernel {
     if (const auto band = KnownBand(c)) c.set_shape(0, PackedShape(c.shape(0), *band));
   }
   void Run(RunContext& c) const override {
-    if (c.output_shape(0).rank() == c.shape(0).rank()) Window(c.output(0)).Fill(Padding(c));
+    if (c.output_shape(0).rank() == c.shape(0).rank()) Region(c.output(0)).Fill(Padding(c));
     CopyBand(c, c.input(0), c.output(0), kPack);
   }
 };
@@ -147,7 +147,7 @@ class MatrixDiag final : public BandKernel {
     c.set_shape(0, packed.Slice(0, packed.rank() - (band->count() > 1 ? 2 : 1)).Append(matrix));
   }
   void Run(RunContext& c) const override {
-    Window(c.output(0)).Fill(Padding(c));
+    Region(c.output(0)).Fill(Padding(c));
     CopyBand(c, c.output(0), c.input(0), kUnpack);
   }
 
@@ -167,8 +167,8 @@ class MatrixDiag final : public BandKernel {
 };
 
 // The diagonal of a tensor whose shape is some shape twice over.
-Window MainDiagonal(const Tensor& square, int64_t length) {
-  return Window(square, Dims{square.size()}).Narrow(0, 0, length, length + 1);
+Region MainDiagonal(const Tensor& square, int64_t length) {
+  return Region(square, Dims{square.size()}).Narrow(0, 0, length, length + 1);
 }
 
 void DiagShape(ShapeContext& c) {
@@ -178,8 +178,8 @@ void DiagShape(ShapeContext& c) {
 
 void RunDiag(RunContext& c) {
   const Tensor& diagonal = c.input(0);
-  Window(c.output(0)).Fill(nullptr);
-  Window(diagonal, Dims{diagonal.size()}).CopyTo(MainDiagonal(c.output(0), diagonal.size()));
+  Region(c.output(0)).Fill(nullptr);
+  Region(diagonal, Dims{diagonal.size()}).CopyTo(MainDiagonal(c.output(0), diagonal.size()));
 }
 
 void DiagPartShape(ShapeContext& c) {

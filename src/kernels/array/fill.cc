@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "kernels/array/arguments.h"
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
 
 namespace tailrace {
@@ -14,11 +14,11 @@ void FillShape(ShapeContext& c) {
   c.set_shape(0, LenientShapeValue(c, 0));
 }
 
-void RunFill(RunContext& c) { Window(c.output(0)).Fill(c.input(1).bytes()); }
+void RunFill(RunContext& c) { Region(c.output(0)).Fill(c.input(1).bytes()); }
 
 void RunZerosLike(RunContext& c) {
   TR_CHECK(!kObjectTypes.contains(c.dtype(0)), kUnimplemented, "a {} has no zero", c.dtype(0));
-  Window(c.output(0)).Fill(nullptr);
+  Region(c.output(0)).Fill(nullptr);
 }
 
 void RunOnesLike(RunContext& c) { FillWithOnes(c.output(0)); }

@@ -1,6 +1,6 @@
 // Ops that put a border around a tensor.
 
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
 
 namespace tailrace {
@@ -25,14 +25,11 @@ void RunPad(RunContext& c) {
   const Tensor& input = c.input(0);
   if (c.output_shape(0) == input.shape()) return c.set_output(0, input);
   const std::byte* value = c.num_inputs() > 2 ? c.input(2).bytes() : nullptr;
-  Window inner(c.output(0));
+  Region inner(c.output(0));
   for (int axis = 0; axis < input.rank(); ++axis) {
-    const int64_t before = c.input(1).IntegerAt(2 * axis), end = before + input.dim(axis);
-    if (before > 0) Window(inner).Narrow(axis, 0, before).Fill(value);
-    if (end < inner.dim(axis)) Window(inner).Narrow(axis, end, inner.dim(axis) - end).Fill(value);
-    inner.Narrow(axis, before, input.dim(axis));
+    inner.FillOutside(axis, c.input(1).IntegerAt(2 * axis), input.dim(axis), value);
   }
-  Window(input).CopyTo(inner);
+  Region(input).CopyTo(inner);
 }
 
 class MirrorPad final : public Kernel {
@@ -53,20 +50,20 @@ class MirrorPad final : public Kernel {
   void Run(RunContext& c) const override {
     const Tensor& input = c.input(0);
     const auto before = [&](int axis) { return c.input(1).IntegerAt(2 * axis); };
-    Window filled(c.output(0));
+    Region filled(c.output(0));
     for (int axis = 0; axis < input.rank(); ++axis) {
       filled.Narrow(axis, before(axis), input.dim(axis));
     }
-    Window(input).CopyTo(filled);
+    Region(input).CopyTo(filled);
     // Inner axes go first, so that outer ones copy whole padded rows.
     for (int axis = input.rank() - 1; axis >= 0; --axis) {
       const int64_t dim = input.dim(axis), head = before(axis);
       const int64_t tail = c.output_shape(0)[axis] - dim - head;
       const auto mirror = [&](int64_t source, int64_t target, int64_t count) {
         if (count == 0) return;
-        Window(filled)
+        Region(filled)
             .Narrow(axis, source, count, -1)
-            .CopyTo(Window(filled).Narrow(axis, target, count));
+            .CopyTo(Region(filled).Narrow(axis, target, count));
       };
       mirror(head - 1 + skip_, -head, head);
       mirror(dim - 1 - skip_, dim, tail);

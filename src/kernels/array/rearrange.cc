@@ -1,7 +1,7 @@
 // Ops that reorder or repeat a tensor's elements along its axes.
 
 #include "kernels/array/arguments.h"
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
 
 namespace tailrace {
@@ -43,12 +43,12 @@ void TransposeShape(ShapeContext& c) {
 }
 
 void RunTranspose(RunContext& c) {
-  Window(c.input(0)).Permute(Permutation(c.input(1))).SetAsOutput(c, 0);
+  Region(c.input(0)).Permute(Permutation(c.input(1))).SetAsOutput(c, 0);
 }
 
 void RunConjugateTranspose(RunContext& c) {
   if (!kComplexTypes.contains(c.dtype(0))) return RunTranspose(c);
-  Window(c.input(0)).Permute(Permutation(c.input(1))).CopyTo(c.output(0));
+  Region(c.input(0)).Permute(Permutation(c.input(1))).CopyTo(c.output(0));
   Dispatch<kComplexTypes>(c.dtype(0), [&]<class T>() {
     for (T& value : c.output(0).span<T>()) value = std::conj(value);
   });
@@ -64,11 +64,11 @@ void TileShape(ShapeContext& c) {
 }
 
 void RunTile(RunContext& c) {
-  Window window(c.input(0));
-  for (int axis = window.rank() - 1; axis >= 0; --axis) {
-    window.Repeat(axis, c.input(1).IntegerAt(axis));
+  Region region(c.input(0));
+  for (int axis = region.rank() - 1; axis >= 0; --axis) {
+    region.Repeat(axis, c.input(1).IntegerAt(axis));
   }
-  window.SetAsOutput(c, 0);
+  region.SetAsOutput(c, 0);
 }
 
 void BroadcastToShape(ShapeContext& c) {
@@ -86,11 +86,11 @@ void BroadcastToShape(ShapeContext& c) {
 }
 
 void RunBroadcastTo(RunContext& c) {
-  Window(c.input(0)).BroadcastTo(c.output_shape(0).dims()).SetAsOutput(c, 0);
+  Region(c.input(0)).BroadcastTo(c.output_shape(0).dims()).SetAsOutput(c, 0);
 }
 
-void Flip(Window& window, int axis) {
-  window.Narrow(axis, window.dim(axis) - 1, window.dim(axis), -1);
+void Flip(Region& region, int axis) {
+  region.Narrow(axis, region.dim(axis) - 1, region.dim(axis), -1);
 }
 
 void ReverseV2Shape(ShapeContext& c) {
@@ -103,21 +103,21 @@ void ReverseV2Shape(ShapeContext& c) {
 }
 
 void RunReverseV2(RunContext& c) {
-  Window window(c.input(0));
+  Region region(c.input(0));
   if (c.input(0).size() > 1) {
-    for (int64_t axis : DistinctAxes(c.input(1), window.rank(), "axis")) Flip(window, axis);
+    for (int64_t axis : DistinctAxes(c.input(1), region.rank(), "axis")) Flip(region, axis);
   }
-  window.SetAsOutput(c, 0);
+  region.SetAsOutput(c, 0);
 }
 
 void ReverseShape(ShapeContext& c) { c.set_shape(0, InputWithAxisVector(c, "dims")); }
 
 void RunReverse(RunContext& c) {
-  Window window(c.input(0));
-  for (int axis = 0; axis < window.rank(); ++axis) {
-    if (c.input(1).data<uint8_t>()[axis]) Flip(window, axis);
+  Region region(c.input(0));
+  for (int axis = 0; axis < region.rank(); ++axis) {
+    if (c.input(1).data<uint8_t>()[axis]) Flip(region, axis);
   }
-  window.SetAsOutput(c, 0);
+  region.SetAsOutput(c, 0);
 }
 
 void RollShape(ShapeContext& c) {
@@ -127,13 +127,13 @@ void RollShape(ShapeContext& c) {
 }
 
 // Each shifted axis, from `axis` on, cuts the copy in two.
-void CopyRolled(const Window& from, const Window& to, const Dims& shifts, int axis) {
+void CopyRolled(const Region& from, const Region& to, const Dims& shifts, int axis) {
   while (axis < from.rank() && shifts[axis] == 0) ++axis;
   if (axis == from.rank()) return from.CopyTo(to);
   const int64_t shift = shifts[axis], rest = from.dim(axis) - shift;
-  CopyRolled(Window(from).Narrow(axis, 0, rest), Window(to).Narrow(axis, shift, rest), shifts,
+  CopyRolled(Region(from).Narrow(axis, 0, rest), Region(to).Narrow(axis, shift, rest), shifts,
              axis + 1);
-  CopyRolled(Window(from).Narrow(axis, rest, shift), Window(to).Narrow(axis, 0, shift), shifts,
+  CopyRolled(Region(from).Narrow(axis, rest, shift), Region(to).Narrow(axis, 0, shift), shifts,
              axis + 1);
 }
 
@@ -145,7 +145,7 @@ void RunRoll(RunContext& c) {
     const int64_t dim = std::max<int64_t>(input.dim(axis), 1);
     shifts[axis] = (shifts[axis] + c.input(1).IntegerAt(i) % dim + dim) % dim;
   }
-  if (input.size() > 0) CopyRolled(Window(input), Window(c.output(0)), shifts, 0);
+  if (input.size() > 0) CopyRolled(Region(input), Region(c.output(0)), shifts, 0);
 }
 
 constexpr std::string_view kTranspose = "(x: T, perm: Tperm) -> (y: T)";

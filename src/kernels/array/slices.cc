@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "kernels/array/arguments.h"
+#include "kernels/array/region.h"
 #include "kernels/array/variable_access.h"
-#include "kernels/array/window.h"
 #include "kernels/kernel_support.h"
 
 namespace tailrace {
@@ -31,11 +31,11 @@ void SliceShape(ShapeContext& c) {
 }
 
 void RunSlice(RunContext& c) {
-  Window window(c.input(0));
-  for (int axis = 0; axis < window.rank(); ++axis) {
-    window.Narrow(axis, c.input(1).IntegerAt(axis), c.output_shape(0)[axis]);
+  Region region(c.input(0));
+  for (int axis = 0; axis < region.rank(); ++axis) {
+    region.Narrow(axis, c.input(1).IntegerAt(axis), c.output_shape(0)[axis]);
   }
-  window.SetAsOutput(c, 0);
+  region.SetAsOutput(c, 0);
 }
 
 // The positions that a Python slice picks from an axis.
@@ -73,18 +73,18 @@ class Subscripted : public Kernel {
     return Resolve(whole, begin, end, *strides, nullptr);
   }
 
-  Window Part(const RunContext& c, const Tensor& whole) const {
-    Window window(whole);
-    Resolve(whole.shape(), &c.input(1), &c.input(2), c.input(3), &window);
-    return window;
+  Region Part(const RunContext& c, const Tensor& whole) const {
+    Region region(whole);
+    Resolve(whole.shape(), &c.input(1), &c.input(2), c.input(3), &region);
+    return region;
   }
 
   // Writes input 4 to the subscripted part.
   void Assign(const RunContext& c, Tensor& whole) const {
-    const Window part = Part(c, whole);
+    const Region part = Part(c, whole);
     if (Shape(part.dims()).num_elements() == 0) return;
     // As in NumPy, the value may have extra leading dimensions of 1.
-    Window value(c.input(4));
+    Region value(c.input(4));
     while (value.rank() > part.rank() && value.dim(0) == 1) value.Select(0, 0);
     value.BroadcastTo(part.dims()).CopyTo(part);
   }
@@ -104,9 +104,9 @@ class Subscripted : public Kernel {
                "a subscript may have one ellipsis, but ellipsis_mask is {}", ellipsis_);
   }
 
-  // Gives the part's shape and, if there is a window, narrows that to it.
+  // Gives the part's shape and, if there is a region, narrows that to it.
   Shape Resolve(const Shape& whole, const Tensor* begin, const Tensor* end, const Tensor& strides,
-                Window* window) const {
+                Region* region) const {
     const int entries = static_cast<int>(strides.size());
     const int indexed = std::popcount(~(ellipsis_ | new_axis_) & ((uint32_t{1} << entries) - 1));
     TR_REQUIRE(indexed <= whole.rank(), "{} indices are too many for the shape {}", indexed, whole);
@@ -119,7 +119,7 @@ class Subscripted : public Kernel {
         continue;
       }
       if (new_axis_ & bit) {
-        if (window) window->Repeat(part.rank(), 1);
+        if (region) region->Repeat(part.rank(), 1);
         part.Append(1);
         continue;
       }
@@ -132,7 +132,7 @@ class Subscripted : public Kernel {
         TR_REQUIRE(index >= -dim && index < dim,
                    "the index {} is out of bounds for dimension {} of the shape {}", index,
                    axis - 1, whole);
-        if (window) window->Select(part.rank(), index < 0 ? index + dim : index);
+        if (region) region->Select(part.rank(), index < 0 ? index + dim : index);
         continue;
       }
       const bool has_begin = !(open_begin_ & bit), has_end = !(open_end_ & bit);
@@ -143,7 +143,7 @@ class Subscripted : public Kernel {
       const Positions positions =
           ResolveRange(has_begin ? std::optional(begin->IntegerAt(i)) : std::nullopt,
                        has_end ? std::optional(end->IntegerAt(i)) : std::nullopt, step, dim);
-      if (window) window->Narrow(part.rank(), positions.first, positions.count, step);
+      if (region) region->Narrow(part.rank(), positions.first, positions.count, step);
       part.Append(positions.count);
     }
     while (axis < whole.rank()) part.Append(whole[axis++]);
@@ -169,7 +169,7 @@ class StridedSliceGrad final : public Subscripted {
     c.set_shape(0, whole);
   }
   void Run(RunContext& c) const override {
-    Window(c.output(0)).Fill(nullptr);
+    Region(c.output(0)).Fill(nullptr);
     Assign(c, c.output(0));
   }
 };

@@ -1,9 +1,10 @@
 #include "kernels/indexing/combine.h"
 
+#include <cmath>
 #include <string>
 
 #include "base/parallel.h"
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "tensor/dispatch.h"
 
 namespace tailrace {
@@ -36,8 +37,10 @@ T Combine(const T& old_value, const From& new_value) {
     if constexpr (kCombiner == Combiner::kAdd) return T(a + b);
     if constexpr (kCombiner == Combiner::kSubtract) return T(a - b);
     if constexpr (kCombiner == Combiner::kMultiply) return T(a * b);
-    if constexpr (kCombiner == Combiner::kMin) return T((b < a) | (b != b) ? b : a);
-    if constexpr (kCombiner == Combiner::kMax) return T((b > a) | (b != b) ? b : a);
+    if constexpr (kCombiner == Combiner::kMin) return T(b < a ? b : a);
+    if constexpr (kCombiner == Combiner::kMax) return T(b > a ? b : a);
+    if constexpr (kCombiner == Combiner::kMinOrNan) return T((b < a) | std::isnan(b) ? b : a);
+    if constexpr (kCombiner == Combiner::kMaxOrNan) return T((b > a) | std::isnan(b) ? b : a);
   }
 }
 
@@ -55,6 +58,16 @@ void CombineShare(Share s) {
     }
     from += (s.sources ? s.sources[i] : i) * s.from_stride;
     T* to = static_cast<T*>(s.to) + target * s.row_size;
+    if (s.row_size == 1 && !s.sources) {
+      // A run of equal targets stays in a register.
+      T total = Combine<kCombiner>(*to, *from);
+      for (; i + 1 < s.end && s.targets[i + 1] == target; ++i) {
+        from += s.from_stride;
+        total = Combine<kCombiner>(total, *from);
+      }
+      *to = total;
+      continue;
+    }
     int64_t j = 0;
     if constexpr (kBlock > 0) {
       for (; j + kBlock <= s.row_size; j += kBlock) {
@@ -79,10 +92,10 @@ CombineLoop ArithmeticLoop(DType dtype) {
   });
 }
 
-template <Combiner kCombiner>
+template <Combiner kCombiner, DTypeSet kTypes = kRealTypes>
 CombineLoop OrderingLoop(DType dtype) {
-  return Dispatch<kRealTypes>(dtype == DType::kBool ? DType::kUInt8 : dtype,
-                              []<class T>() -> CombineLoop { return CombineShare<kCombiner, T>; });
+  return Dispatch<kTypes>(dtype == DType::kBool ? DType::kUInt8 : dtype,
+                          []<class T>() -> CombineLoop { return CombineShare<kCombiner, T>; });
 }
 
 CombineLoop FindLoop(Combiner combiner, DType from, DType to) {
@@ -96,6 +109,12 @@ CombineLoop FindLoop(Combiner combiner, DType from, DType to) {
       return OrderingLoop<kMin>(to);
     case kMax:
       return OrderingLoop<kMax>(to);
+    case kMinOrNan:
+      return kFloatTypes.contains(to) ? OrderingLoop<kMinOrNan, kFloatTypes>(to)
+                                      : OrderingLoop<kMin>(to);
+    case kMaxOrNan:
+      return kFloatTypes.contains(to) ? OrderingLoop<kMaxOrNan, kFloatTypes>(to)
+                                      : OrderingLoop<kMax>(to);
     default:
       if (to == DType::kBool) return OrderingLoop<kMax>(to);
       if (to == DType::kString) return CombineShare<kAdd, TString>;
@@ -114,7 +133,7 @@ void CombineRows(Combiner combiner, const Tensor& from, const RowPairs& pairs, i
   Tensor repeated;
   if (from.size() == 1 && row_size > 1) {
     repeated = Tensor(from.dtype(), {row_size});
-    Window(repeated).Fill(from.bytes());
+    Region(repeated).Fill(from.bytes());
   }
   const Tensor& source = repeated.is_allocated() ? repeated : from;
   const int64_t stride = from.size() == 1 ? 0 : row_size;

@@ -8,7 +8,8 @@
 
 namespace tailrace {
 
-enum class Combiner { kReplace, kAdd, kSubtract, kMultiply, kMin, kMax };
+// A NaN that arrives is ignored by kMin and kMax, and is the result of kMinOrNan and kMaxOrNan.
+enum class Combiner { kReplace, kAdd, kSubtract, kMultiply, kMin, kMax, kMinOrNan, kMaxOrNan };
 
 // Which rows to combine: to[targets[i]] with from[sources[i]], in order of i.
 struct RowPairs {

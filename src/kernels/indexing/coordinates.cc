@@ -1,7 +1,7 @@
 // Ops that convert between ways of naming positions: masks, flat indices and coordinates.
 
 #include "kernels/array/arguments.h"
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/indexing/rows.h"
 #include "kernels/kernel_support.h"
 
@@ -33,7 +33,7 @@ class OneHot final : public Kernel {
         *place = InRange(*place, depth) ? start + *place * inner + i : kNoRow;
       }
     }
-    Window(output).Fill(c.input(3).bytes());
+    Region(output).Fill(c.input(3).bytes());
     ScatterRows(c.input(2), /*from_stride=*/0, places, /*row_size=*/1, output);
   }
 
@@ -120,12 +120,13 @@ void RunUnravelIndex(RunContext& c) {
 void InvertPermutationShape(ShapeContext& c) { c.set_shape(0, WithRank(c.shape(0), 1, "x")); }
 
 void RunInvertPermutation(RunContext& c) {
-  const RowList order(c.input(0));
-  order.RequireBelow(order.size(), "x");
   Dispatch<kIndexTypes>(c.dtype(0), [&]<class T>() {
+    const T* order = c.input(0).data<T>();
+    const int64_t size = c.input(0).size();
     T* inverse = c.output(0).data<T>();
-    std::fill_n(inverse, order.size(), kNoRow);
-    for (int64_t i = 0; i < order.size(); ++i) {
+    std::fill_n(inverse, size, kNoRow);
+    for (int64_t i = 0; i < size; ++i) {
+      TR_REQUIRE(InRange(order[i], size), "{} is not in a permutation of {}", order[i], size);
       TR_REQUIRE(inverse[order[i]] == kNoRow, "{} occurs twice in the permutation", order[i]);
       inverse[order[i]] = static_cast<T>(i);
     }

@@ -3,17 +3,29 @@
 #include <cmath>
 
 #include "kernels/array/arguments.h"
-#include "kernels/array/window.h"
-#include "kernels/indexing/combine.h"
+#include "kernels/array/region.h"
+#include "kernels/indexing/rows.h"
 #include "kernels/kernel_support.h"
 
 namespace tailrace {
 namespace {
 
-Tensor One(DType dtype) {
-  Tensor one(dtype, {});
-  FillWithOnes(one);
-  return one;
+constexpr DTypeSet kCountTypes = kIndexTypes | DType::kFloat32 | DType::kFloat64;
+
+template <class Index, class T>
+void CountIntoBins(const Tensor& input, const Tensor& weights, bool is_binary, Tensor& output) {
+  const int64_t size = input.size(), bins = output.dim(-1);
+  const int64_t row_size = output.rank() == 2 ? input.dim(1) : size;
+  const Index* values = input.data<Index>();
+  const T* weight = weights.size() > 0 ? weights.data<T>() : nullptr;
+  T* row = output.data<T>();
+  for (int64_t start = 0; start < size; start += row_size, row += bins) {
+    for (int64_t i = start; i < start + row_size; ++i) {
+      const int64_t bin = values[i];
+      TR_REQUIRE(bin >= 0, "values must not be negative, but one is {}", values[i]);
+      if (bin < bins) row[bin] = is_binary ? T(1) : row[bin] + (weight ? weight[i] : T(1));
+    }
+  }
 }
 
 class Bincount final : public Kernel {
@@ -36,20 +48,11 @@ class Bincount final : public Kernel {
 
   void Run(RunContext& c) const override {
     Tensor& output = c.output(0);
-    const RowList places(c.input(0));
-    const int64_t bins = output.dim(-1);
-    const int64_t row_size = output.rank() == 2 ? c.shape(0)[1] : places.size();
-    for (int64_t start = 0, first_bin = 0; start < places.size(); start += row_size) {
-      for (int64_t& place : std::span(&places[start], row_size)) {
-        TR_REQUIRE(place >= 0, "values must not be negative, but one is {}", place);
-        place = place < bins ? first_bin + place : kNoRow;
-      }
-      first_bin += bins;
-    }
-    Window(output).Fill(nullptr);
-    const bool has_weights = !is_binary_ && c.input(2).size() > 0;
-    CombineRows(is_binary_ ? Combiner::kReplace : Combiner::kAdd,
-                has_weights ? c.input(2) : One(output.dtype()), {places}, 1, output);
+    Region(output).Fill(nullptr);
+    const auto count = Dispatch<kCountTypes>(output.dtype(), [&]<class T>() {
+      return c.dtype(0) == DType::kInt32 ? CountIntoBins<int32_t, T> : CountIntoBins<int64_t, T>;
+    });
+    count(c.input(0), c.input(2), is_binary_, output);
   }
 
  private:
@@ -65,23 +68,21 @@ void HistogramShape(ShapeContext& c) {
 }
 
 void RunHistogram(RunContext& c) {
-  Tensor& output = c.output(0);
-  const RowList places(c.input(0).size());
-  Dispatch<kIndexTypes | DType::kFloat32 | DType::kFloat64>(c.dtype(0), [&]<class T>() {
+  const RowList counts(c.output(0).size());
+  std::fill(counts.begin(), counts.end(), 0);
+  Dispatch<kCountTypes>(c.dtype(0), [&]<class T>() {
     const T* range = c.input(1).data<T>();
     TR_REQUIRE(range[0] < range[1], "value_range must rise, but is [{},{}]", range[0], range[1]);
-    const double bins = output.size(), low = range[0];
+    const double bins = counts.size(), low = range[0];
     const double width = static_cast<double>(range[1]) / bins - low / bins;
-    const T* values = c.input(0).data<T>();
-    for (int64_t& place : places) {
-      const double value = *values++;
+    int64_t* count = counts.begin();
+    for (const double value : c.input(0).span<T>()) {
       TR_REQUIRE(!std::isnan(value), "a histogram's values must not be NaN");
-      const double bin = (value - low) / width;
-      place = bin > 0 ? static_cast<int64_t>(std::min(bin, bins - 1)) : 0;
+      // In this order, a quotient of NaN goes to the first bin.
+      ++count[static_cast<int64_t>(std::min(bins - 1, std::max(0.0, (value - low) / width)))];
     }
   });
-  Window(output).Fill(nullptr);
-  CombineRows(Combiner::kAdd, One(output.dtype()), {places}, 1, output);
+  counts.StoreIn(c.output(0));
 }
 
 }  // namespace

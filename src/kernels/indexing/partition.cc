@@ -1,6 +1,7 @@
 // Ops that deal a tensor's rows out to several tensors, and merge them again.
 
-#include "kernels/array/window.h"
+#include "kernels/array/moves.h"
+#include "kernels/array/region.h"
 #include "kernels/indexing/rows.h"
 #include "kernels/kernel_support.h"
 
@@ -8,26 +9,33 @@ namespace tailrace {
 namespace {
 
 void PartitionShape(ShapeContext& c) {
-  const Shape shape = RowShape(c.shape(0), c.shape(1), "partitions").Insert(0, kUnknownDim);
+  const Shape shape =
+      ShapeAfterIndices(c.shape(0), c.shape(1), "partitions").Insert(0, kUnknownDim);
   for (int i = 0; i < c.num_outputs(); ++i) c.set_shape(i, shape);
 }
 
 void RunPartition(RunContext& c) {
-  const RowList partitions(c.input(1));
-  partitions.RequireBelow(c.num_outputs(), "partitions");
-  // A counting sort. Each cursor moves from its partition's start to its end.
-  Dims cursors(c.num_outputs() + 1);
-  for (const int64_t partition : partitions) ++cursors[partition + 1];
-  for (int i = 0; i < c.num_outputs(); ++i) cursors[i + 1] += cursors[i];
-  const RowList sorted(partitions.size());
-  for (int64_t row = 0; row < partitions.size(); ++row) sorted[cursors[partitions[row]]++] = row;
-
-  Shape shape = c.output_shape(0);
-  const int64_t row_size = shape.Product(1, shape.rank());
-  for (int i = 0; i < c.num_outputs(); ++i) {
-    const Rows rows(sorted.begin() + (i > 0 ? cursors[i - 1] : 0), sorted.begin() + cursors[i]);
-    GatherRows(c.input(0), rows, row_size, c.AllocateOutput(i, shape.Set(0, std::ssize(rows))));
+  const std::span<const int32_t> partitions = c.input(1).span<int32_t>();
+  const int outputs = c.num_outputs();
+  Dims counts(outputs);
+  for (const int32_t& partition : partitions) {
+    TR_REQUIRE(InRange(partition, outputs), "a partition is {}, but must be in [0, {})", partition,
+               outputs);
+    ++counts[partition];
   }
+  Shape shape = c.output_shape(0);
+  SmallVector<std::byte*, 8> ends(outputs);
+  for (int i = 0; i < outputs; ++i) ends[i] = c.AllocateOutput(i, shape.Set(0, counts[i])).bytes();
+  const Tensor& data = c.input(0);
+  if (data.size() == 0) return;
+  const int64_t bytes = data.byte_size() / partitions.size();
+  DispatchMove(data.dtype(), bytes, [&data, partitions, bytes, end = ends.data()](auto move) {
+    const std::byte* row = data.bytes();
+    for (const int32_t partition : partitions) {
+      move(row, std::exchange(end[partition], end[partition] + bytes));
+      row += bytes;
+    }
+  });
 }
 
 void StitchShape(ShapeContext& c) {
@@ -36,7 +44,7 @@ void StitchShape(ShapeContext& c) {
   int64_t rows = 0;
   bool has_all_indices = true;
   for (int i = 0; i < count; ++i) {
-    row = MergeShapes(row, RowShape(c.shape(count + i), c.shape(i), "its indices"),
+    row = MergeShapes(row, ShapeAfterIndices(c.shape(count + i), c.shape(i), "its indices"),
                       "the rows of all the data");
     const Tensor* indices = c.value(i);
     has_all_indices &= indices != nullptr;
@@ -51,7 +59,7 @@ void StitchShape(ShapeContext& c) {
 
 void RunStitch(RunContext& c) {
   Tensor& output = c.output(0);
-  Window(output).Fill(nullptr);
+  Region(output).Fill(nullptr);
   const int count = c.num_inputs() / 2;
   const int64_t row_size = output.shape().Product(1, output.rank());
   for (int i = 0; i < count; ++i) {

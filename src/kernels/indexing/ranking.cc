@@ -30,7 +30,7 @@ struct Candidate {
   int64_t index;
 
   bool operator<(const Candidate& other) const {
-    return key != other.key ? key > other.key : index < other.index;
+    return (key > other.key) | ((key == other.key) & (index < other.index));
   }
 };
 
@@ -142,18 +142,24 @@ void Bisect(const Tensor& sorted, int64_t row, const Tensor& values, int64_t beg
             bool is_upper, int64_t* places) {
   const int64_t size = sorted.dim(1);
   const T* elements = sorted.data<T>() + row * size;
-  for (int64_t i = begin; i < end; ++i) {
-    const T& value = values.data<T>()[i];
-    int64_t low = 0;
-    // Arithmetic in place of branches, which would be mispredicted half the time.
-    for (int64_t length = size; length > 0;) {
-      const int64_t half = length / 2;
-      const T& middle = elements[low + half];
-      const int64_t is_before = is_upper ? !(value < middle) : middle < value;
-      low += -is_before & (half + 1);
-      length = (length - is_before) / 2;
+  // Several searches advance together and without branches, so that their cache misses overlap.
+  constexpr int64_t kLanes = 16;
+  for (int64_t first = begin; first < end; first += kLanes) {
+    const int64_t lanes = std::min(kLanes, end - first);
+    const T* wanted = values.data<T>() + first;
+    int64_t low[kLanes] = {}, length[kLanes];
+    std::fill_n(length, kLanes, size);
+    for (int64_t longest = size; longest > 0; longest /= 2) {
+      for (int64_t i = 0; i < lanes; ++i) {
+        const int64_t half = length[i] / 2;
+        const T& middle = elements[std::min(low[i] + half, size - 1)];
+        const int64_t is_before =
+            (length[i] > 0) & (is_upper ? !(wanted[i] < middle) : middle < wanted[i]);
+        low[i] += -is_before & (half + 1);
+        length[i] = (length[i] - is_before) >> 1;
+      }
     }
-    places[i] = low;
+    std::copy_n(low, lanes, places + first);
   }
 }
 

@@ -58,7 +58,7 @@ void RowList::StoreIn(Tensor& output) const {
   });
 }
 
-Shape RowShape(const Shape& data, const Shape& indices, std::string_view what) {
+Shape ShapeAfterIndices(const Shape& data, const Shape& indices, std::string_view what) {
   if (!data.has_rank() || !indices.has_rank()) return Shape::Unknown();
   TR_REQUIRE(
       data.rank() >= indices.rank() && data.Slice(0, indices.rank()).IsCompatibleWith(indices),

@@ -45,7 +45,7 @@ class RowList {
 };
 
 // The dimensions of `data` after the leading ones, which must be those of `indices`.
-Shape RowShape(const Shape& data, const Shape& indices, std::string_view what);
+Shape ShapeAfterIndices(const Shape& data, const Shape& indices, std::string_view what);
 
 // Whether the attribute bad_indices_policy, if there is one, says to ignore bad indices.
 bool IgnoresBadIndices(const Attrs& attrs);

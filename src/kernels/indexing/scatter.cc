@@ -1,7 +1,7 @@
 // Ops that write slices of a tensor or a variable by index.
 
+#include "kernels/array/region.h"
 #include "kernels/array/variable_access.h"
-#include "kernels/array/window.h"
 #include "kernels/indexing/combine.h"
 #include "kernels/kernel_support.h"
 
@@ -12,7 +12,8 @@ namespace {
 void CheckNdShapes(const Shape& target, const Shape& indices, const Shape& updates) {
   RequireRankAtLeast(target, 1, "the tensor to write to");
   RequireRankAtLeast(indices, indices.rank() == 1 && indices[0] <= 0 ? 1 : 2, "indices");
-  const Shape slice = RowShape(updates, indices.Slice(0, indices.rank() - 1), "the indices");
+  const Shape slice =
+      ShapeAfterIndices(updates, indices.Slice(0, indices.rank() - 1), "the indices");
   const int64_t depth = indices[-1];
   if (depth < 0 || !target.has_rank()) return;
   TR_REQUIRE(depth <= target.rank(), "indices of length {} are too long for the shape {}", depth,
@@ -48,7 +49,7 @@ class ScatterNd final : public NdScatter {
     CheckNdShapes(c.output_shape(0), c.shape(0), c.shape(1));
   }
   void Run(RunContext& c) const override {
-    Window(c.output(0)).Fill(nullptr);
+    Region(c.output(0)).Fill(nullptr);
     Scatter(c.input(0), c.input(1), c.output(0));
   }
 };
@@ -100,7 +101,7 @@ class ResourceScatter final : public Kernel {
   static void CheckShapes(const Shape& target, const Shape& indices, const Shape& updates) {
     RequireRankAtLeast(target, 1, "the variable");
     if (updates.rank() == 0) return;
-    MergeShapes(RowShape(updates, indices, "the indices"), target.Slice(1),
+    MergeShapes(ShapeAfterIndices(updates, indices, "the indices"), target.Slice(1),
                 "an update and a row of the variable");
   }
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "kernels/array/arguments.h"
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/indexing/combine.h"
 #include "kernels/kernel_support.h"
 
@@ -27,11 +27,11 @@ T Extreme(bool is_high, bool is_infinite) {
 }
 
 void FillWithIdentity(Combiner combiner, bool is_infinite, Tensor& tensor) {
-  if (combiner == Combiner::kAdd) return Window(tensor).Fill(nullptr);
+  if (combiner == Combiner::kAdd) return Region(tensor).Fill(nullptr);
   if (combiner == Combiner::kMultiply) return FillWithOnes(tensor);
   Dispatch<kRealTypes>(tensor.dtype(), [&]<class T>() {
-    const T value = Extreme<T>(combiner == Combiner::kMin, is_infinite);
-    Window(tensor).Fill(reinterpret_cast<const std::byte*>(&value));
+    const T value = Extreme<T>(combiner == Combiner::kMinOrNan, is_infinite);
+    Region(tensor).Fill(reinterpret_cast<const std::byte*>(&value));
   });
 }
 
@@ -41,7 +41,7 @@ class UnsortedSegment final : public Kernel {
 
   void InferShapes(ShapeContext& c) const override {
     const int64_t segments = SizeArgument(c, 2, "num_segments");
-    c.set_shape(0, RowShape(c.shape(0), c.shape(1), "segment_ids").Insert(0, segments));
+    c.set_shape(0, ShapeAfterIndices(c.shape(0), c.shape(1), "segment_ids").Insert(0, segments));
   }
 
   void Run(RunContext& c) const override {
@@ -115,11 +115,16 @@ class SortedSegment final : public Kernel {
                 {ids, is_sparse_ ? picks.begin() : nullptr, /*targets_are_sorted=*/true}, row_size,
                 sums);
 
-    const bool is_extreme = combiner_ == Combiner::kMin || combiner_ == Combiner::kMax;
+    const bool is_extreme = combiner_ == Combiner::kMinOrNan || combiner_ == Combiner::kMaxOrNan;
     if (!is_extreme && !is_widened && divisor_ == kOne) return;
     const RowList counts(output.dim(0));
     std::fill(counts.begin(), counts.end(), 0);
-    for (const int64_t id : ids) ++counts[id];
+    for (const int64_t *run = ids.begin(), *end = ids.end(); run < end;) {
+      const int64_t* next =
+          std::find_if(run, end, [id = *run](int64_t other) { return other != id; });
+      counts[*run] = next - run;
+      run = next;
+    }
     if (!is_extreme) {
       return Dispatch<kNumberTypes>(
           data.dtype(), [&]<class T>() { DivideSums<T>(sums, counts, divisor_, output); });
@@ -162,6 +167,9 @@ constexpr std::string_view kSparse =
 constexpr std::string_view kCounted =
     "(data: T, indices: Tidx, segment_ids: Tsegmentids, num_segments: Tnumsegments) -> (output: T)";
 
+constexpr std::string_view kNanNote =
+    "A NaN anywhere in a segment gives NaN; in TensorFlow that depends on its position.";
+
 #define TR_SPARSE_ATTRS(types, more) \
   "T: " types ", Tidx: index = int32, " more "Tsegmentids: index = int32, sparse_gradient = false"
 #define TR_COUNTED_ATTRS(types) TR_SPARSE_ATTRS(types, "Tnumsegments: index = int32, ")
@@ -177,8 +185,8 @@ OpTable SegmentOps() {
       {"SegmentSum", kSorted, kSortedNumeric, kSum},
       {"SegmentMean", kSorted, kSortedNumeric, kMean},
       {"SegmentProd", kSorted, kSortedNumeric, Make<SortedSegment, kMultiply>},
-      {"SegmentMin", kSorted, kSortedReal, Make<SortedSegment, kMin>},
-      {"SegmentMax", kSorted, kSortedReal, Make<SortedSegment, kMax>},
+      {"SegmentMin", kSorted, kSortedReal, Make<SortedSegment, kMinOrNan>, 0, kNanNote},
+      {"SegmentMax", kSorted, kSortedReal, Make<SortedSegment, kMaxOrNan>, 0, kNanNote},
       {"SparseSegmentSum", kSparse, TR_SPARSE_ATTRS("real", ""), kSum},
       {"SparseSegmentMean", kSparse, TR_SPARSE_ATTRS("floating", ""), kMean},
       {"SparseSegmentSqrtN", kSparse, TR_SPARSE_ATTRS("floating", ""), kSqrtN},
@@ -190,8 +198,10 @@ OpTable SegmentOps() {
        Make<UnsortedSegment, kAdd>},
       {"UnsortedSegmentProd", kUnsorted, "T: numeric, Tindices: index, Tnumsegments: index = int32",
        Make<UnsortedSegment, kMultiply>},
-      {"UnsortedSegmentMin", kUnsorted, kUnsortedReal, Make<UnsortedSegment, kMin>},
-      {"UnsortedSegmentMax", kUnsorted, kUnsortedReal, Make<UnsortedSegment, kMax>},
+      {"UnsortedSegmentMin", kUnsorted, kUnsortedReal, Make<UnsortedSegment, kMinOrNan>, 0,
+       kNanNote},
+      {"UnsortedSegmentMax", kUnsorted, kUnsortedReal, Make<UnsortedSegment, kMaxOrNan>, 0,
+       kNanNote},
   };
   return kOps;
 }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/indexing/rows.h"
 #include "kernels/kernel_support.h"
 
@@ -15,8 +15,9 @@ namespace {
 class Numbering {
  public:
   // Replaces each key by its item's number. Items with equal keys are the same item, unless
-  // `texts` is given: then the keys are hashes of those.
-  Numbering(std::span<int64_t> keys, const std::string_view* texts) {
+  // `texts` is given: then the keys are hashes of those. Items that first appear at `closed` or
+  // later get no number, but kNoRow.
+  Numbering(std::span<int64_t> keys, const std::string_view* texts, size_t closed = SIZE_MAX) {
     constexpr size_t kPrefetchDistance = 8;
     Resize(std::bit_ceil(std::clamp<size_t>(2 * keys.size(), 2, 1024)));
     for (size_t i = 0; i < keys.size(); ++i) {
@@ -27,7 +28,7 @@ class Numbering {
         if (slot.key == keys[i] && (!texts || texts[firsts_[slot.number]] == texts[i])) break;
       }
       Slot& slot = slots()[place];
-      if (slot.number < 0) {
+      if (slot.number < 0 && i < closed) {
         slot = {keys[i], std::ssize(firsts_)};
         firsts_.push_back(i);
       }
@@ -42,7 +43,7 @@ class Numbering {
  private:
   struct Slot {
     int64_t key;
-    int64_t number;  // Negative if the slot is free.
+    int64_t number;  // kNoRow if the slot is free.
   };
 
   Slot* slots() const { return table_.data<Slot>(); }
@@ -51,7 +52,7 @@ class Numbering {
   void Resize(size_t size) {
     const AlignedBytes old = std::exchange(table_, AlignedBytes(size * sizeof(Slot)));
     mask_ = size - 1;
-    std::fill_n(slots(), size, Slot{0, -1});
+    std::fill_n(slots(), size, Slot{0, kNoRow});
     for (const Slot& slot : std::span(old.data<Slot>(), old.size() / sizeof(Slot))) {
       if (slot.number < 0) continue;
       size_t place = Home(slot.key);
@@ -89,30 +90,29 @@ void MakeKeys(const Tensor& tensor, int64_t start, const RowList& keys, std::str
   });
 }
 
-// Numbers the elements of the tensors, one after another. `numbers` has a place for each.
-Numbering NumberElements(std::initializer_list<const Tensor*> tensors, const RowList& numbers) {
-  const bool is_text = (*tensors.begin())->dtype() == DType::kString;
+// Numbers the elements of a tensor, then looks up those of `queries`, if given. `numbers` has a
+// place for each element of both.
+Numbering NumberElements(const Tensor& tensor, const RowList& numbers,
+                         const Tensor* queries = nullptr) {
+  const bool is_text = tensor.dtype() == DType::kString;
   const Scratch memory(is_text ? numbers.size() * sizeof(std::string_view) : 0);
   std::string_view* texts = is_text ? memory.data<std::string_view>() : nullptr;
-  int64_t start = 0;
-  for (const Tensor* tensor : tensors) {
-    MakeKeys(*tensor, start, numbers, texts);
-    start += tensor->size();
-  }
-  return {numbers, texts};
+  MakeKeys(tensor, 0, numbers, texts);
+  if (queries) MakeKeys(*queries, tensor.size(), numbers, texts);
+  return Numbering(numbers, texts, tensor.size());
 }
 
 // A slice is compared as the text of its elements' numbers.
 Numbering NumberSlices(const Tensor& tensor, int axis, const RowList& numbers) {
   const int64_t count = numbers.size(), length = count > 0 ? tensor.size() / count : 0;
-  if (length == 1) return NumberElements({&tensor}, numbers);
+  if (length == 1) return NumberElements(tensor, numbers);
   const Shape& shape = tensor.shape();
   Tensor slices(tensor.dtype(), {count, length});
-  Window(tensor, Dims{shape.Product(0, axis), count, shape.Product(axis + 1, shape.rank())})
+  Region(tensor, Dims{shape.Product(0, axis), count, shape.Product(axis + 1, shape.rank())})
       .Permute(Dims{1, 0, 2})
       .CopyTo(slices);
   const RowList elements(slices.size());
-  NumberElements({&slices}, elements);
+  NumberElements(slices, elements);
   const Scratch memory(count * sizeof(std::string_view));
   auto* texts = memory.data<std::string_view>();
   for (int64_t i = 0; i < count; ++i) {
@@ -166,13 +166,10 @@ void ListDiffShape(ShapeContext& c) {
 void RunListDiff(RunContext& c) {
   const Tensor &x = c.input(0), &y = c.input(1);
   const RowList numbers(y.size() + x.size());
-  const Numbering numbering = NumberElements({&y, &x}, numbers);
-  // The elements of y come first, so they have the lowest numbers.
-  const Rows firsts = numbering.firsts();
-  const int64_t removed = std::lower_bound(firsts.begin(), firsts.end(), y.size()) - firsts.begin();
+  NumberElements(y, numbers, &x);
   int64_t count = 0;
   for (int64_t i = 0; i < x.size(); ++i) {
-    const bool is_kept = numbers[y.size() + i] >= removed;
+    const bool is_kept = numbers[y.size() + i] == kNoRow;
     numbers[count] = i;
     count += is_kept;
   }

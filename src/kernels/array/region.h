@@ -1,4 +1,4 @@
-// Strided windows onto tensors, and the one copy that slices, pads, tiles and transposes share.
+// Strided regions of tensors, and the one copy that slices, pads, tiles and transposes share.
 #pragma once
 
 #include <cstddef>
@@ -12,11 +12,11 @@ namespace tailrace {
 
 // Some of a tensor's elements, seen as an array. It starts as the whole tensor, which must outlive
 // it. Nothing here checks bounds.
-class Window {
+class Region {
  public:
-  explicit Window(const Tensor& tensor) : Window(tensor, tensor.shape().dims()) {}
+  explicit Region(const Tensor& tensor) : Region(tensor, tensor.shape().dims()) {}
   // The tensor as if reshaped to `dims`.
-  Window(const Tensor& tensor, std::span<const int64_t> dims);
+  Region(const Tensor& tensor, std::span<const int64_t> dims);
 
   int rank() const { return static_cast<int>(dims_.size()); }
   int64_t dim(int axis) const { return dims_[axis]; }
@@ -24,30 +24,32 @@ class Window {
 
   // Keeps `count` positions of an axis: begin, begin + step and so on. The step may be negative,
   // or zero to repeat one position.
-  Window& Narrow(int axis, int64_t begin, int64_t count, int64_t step = 1) {
+  Region& Narrow(int axis, int64_t begin, int64_t count, int64_t step = 1) {
     offset_ += begin * strides_[axis];
     dims_[axis] = count;
     strides_[axis] *= step;
     return *this;
   }
   // Keeps one position, and drops the axis.
-  Window& Select(int axis, int64_t index);
+  Region& Select(int axis, int64_t index);
   // Adds an axis along which the elements repeat.
-  Window& Repeat(int axis, int64_t count);
+  Region& Repeat(int axis, int64_t count);
   // Axis i becomes what axis order[i] was.
-  Window& Permute(std::span<const int64_t> order);
+  Region& Permute(std::span<const int64_t> order);
   // Repeats elements to reach `dims`, by NumPy's rules. Fails if it cannot.
-  Window& BroadcastTo(std::span<const int64_t> dims);
+  Region& BroadcastTo(std::span<const int64_t> dims);
 
-  // The target has the same dims and dtype, and no element in common with this window.
-  void CopyTo(const Window& target) const;
+  // The target has the same dims and dtype, and no element in common with this region.
+  void CopyTo(const Region& target) const;
   // Writes the elements in row-major order. The target has as many, in any shape.
-  void CopyTo(Tensor& target) const { CopyTo(Window(target, dims_)); }
+  void CopyTo(Tensor& target) const { CopyTo(Region(target, dims_)); }
   // Makes these elements an output, without a copy if they are adjacent and in order.
   void SetAsOutput(RunContext& c, int output) const;
 
   // Sets every element to the one at `value`, or to zero if that is null.
   void Fill(const std::byte* value) const;
+  // Narrows an axis, and fills what that leaves out.
+  Region& FillOutside(int axis, int64_t begin, int64_t count, const std::byte* value);
 
  private:
   std::byte* data() const { return const_cast<std::byte*>(tensor_->bytes()) + offset_; }

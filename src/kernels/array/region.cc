@@ -1,4 +1,4 @@
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 
 #include <cstdlib>
 #include <utility>
@@ -229,7 +229,7 @@ void Loops::Copy(DType dtype, const std::byte* from, std::byte* to) {
 
 }  // namespace
 
-Window::Window(const Tensor& tensor, std::span<const int64_t> dims)
+Region::Region(const Tensor& tensor, std::span<const int64_t> dims)
     : tensor_(&tensor), dims_(dims), strides_(dims_) {
   auto stride = static_cast<int64_t>(SizeOf(tensor.dtype()));
   for (int axis = rank() - 1; axis >= 0; --axis) {
@@ -238,20 +238,20 @@ Window::Window(const Tensor& tensor, std::span<const int64_t> dims)
   }
 }
 
-Window& Window::Select(int axis, int64_t index) {
+Region& Region::Select(int axis, int64_t index) {
   offset_ += index * strides_[axis];
   dims_.erase_at(axis);
   strides_.erase_at(axis);
   return *this;
 }
 
-Window& Window::Repeat(int axis, int64_t count) {
+Region& Region::Repeat(int axis, int64_t count) {
   dims_.insert_at(axis, count);
   strides_.insert_at(axis, 0);
   return *this;
 }
 
-Window& Window::Permute(std::span<const int64_t> order) {
+Region& Region::Permute(std::span<const int64_t> order) {
   const Dims dims = dims_, strides = strides_;
   for (int axis = 0; axis < rank(); ++axis) {
     dims_[axis] = dims[order[axis]];
@@ -260,7 +260,7 @@ Window& Window::Permute(std::span<const int64_t> order) {
   return *this;
 }
 
-Window& Window::BroadcastTo(std::span<const int64_t> dims) {
+Region& Region::BroadcastTo(std::span<const int64_t> dims) {
   while (dims_.size() < dims.size()) Repeat(0, 1);
   for (int axis = 0; axis < rank(); ++axis) {
     TR_REQUIRE(dims_.size() == dims.size() && (dims_[axis] == dims[axis] || dims_[axis] == 1),
@@ -270,7 +270,7 @@ Window& Window::BroadcastTo(std::span<const int64_t> dims) {
   return *this;
 }
 
-void Window::CopyTo(const Window& target) const {
+void Region::CopyTo(const Region& target) const {
   if (target.tensor_->size() == 0 || tensor_->size() == 0) return;
   Loops loops;
   for (int axis = 0; axis < rank(); ++axis) {
@@ -279,7 +279,7 @@ void Window::CopyTo(const Window& target) const {
   loops.Copy(tensor_->dtype(), data(), target.data());
 }
 
-void Window::SetAsOutput(RunContext& c, int output) const {
+void Region::SetAsOutput(RunContext& c, int output) const {
   // Below this, a copy is as cheap as a view, and keeps no large buffer alive.
   constexpr int64_t kSmallestView = 512;
   const auto size = static_cast<int64_t>(SizeOf(tensor_->dtype()));
@@ -297,13 +297,20 @@ void Window::SetAsOutput(RunContext& c, int output) const {
   c.set_output(output, run.Reshaped(c.output_shape(output)));
 }
 
-void Window::Fill(const std::byte* value) const {
+void Region::Fill(const std::byte* value) const {
   // Zero bytes are also the empty string and the null object.
   alignas(16) static constexpr std::byte kZero[sizeof(TString)] = {};
   if (tensor_->size() == 0) return;
   Loops loops;
   for (int axis = 0; axis < rank(); ++axis) loops.Add({dims_[axis], 0, strides_[axis]});
   loops.Copy(tensor_->dtype(), value ? value : kZero, data());
+}
+
+Region& Region::FillOutside(int axis, int64_t begin, int64_t count, const std::byte* value) {
+  const int64_t end = begin + count;
+  if (begin > 0) Region(*this).Narrow(axis, 0, begin).Fill(value);
+  if (end < dims_[axis]) Region(*this).Narrow(axis, end, dims_[axis] - end).Fill(value);
+  return Narrow(axis, begin, count);
 }
 
 void CopyMatrix(DType dtype, int64_t rows, int64_t row_size, const std::byte* from,
@@ -319,7 +326,7 @@ void CopyMatrix(DType dtype, int64_t rows, int64_t row_size, const std::byte* fr
 void FillWithOnes(Tensor& tensor) {
   Dispatch<kNumberTypes | DType::kBool>(tensor.dtype(), [&]<class T>() {
     const T one(1);
-    Window(tensor).Fill(reinterpret_cast<const std::byte*>(&one));
+    Region(tensor).Fill(reinterpret_cast<const std::byte*>(&one));
   });
 }
 
