@@ -8,11 +8,36 @@
 #include "op/observer.h"
 
 namespace tailrace {
+namespace {
+
+// Spares the ops that call no function the context's lock.
+class LazyRoutines final : public FunctionSource {
+ public:
+  explicit LazyRoutines(EagerContext& context) : context_(context) {}
+
+  const Callable& Find(const FunctionAttr& function) override {
+    if (!routines_) routines_ = context_.routines();
+    return routines_->Find(function);
+  }
+
+ private:
+  EagerContext& context_;
+  std::shared_ptr<FunctionSource> routines_;
+};
+
+void RequireRoom(size_t outputs, size_t room) {
+  TR_REQUIRE(outputs <= room, "there are {} outputs, but room for only {}", outputs, room);
+}
+
+}  // namespace
 
 void EagerOp::Reset(Ref<EagerContext> context, std::string_view name) {
-  const OpSchema* schema = &GetOp(name);
+  const OpSchema* schema = FindOp(name);
+  std::shared_ptr<const Function> function = schema ? nullptr : context->library()->Find(name);
+  if (!schema) schema = function ? &function->signature() : &GetOp(name);
   if (context_) Clear();
   schema_ = schema;
+  function_ = std::move(function);
   context_ = std::move(context);
 }
 
@@ -23,6 +48,7 @@ void EagerOp::Clear() {
   input_types_.clear();
   list_lengths_.clear();
   for (Tensor& output : outputs_) output.Deallocate();
+  function_.reset();
   context_ = nullptr;
 }
 
@@ -49,24 +75,38 @@ Attrs EagerOp::CompleteAttrs() const {
   return attrs;
 }
 
-std::span<Tensor> EagerOp::Execute(size_t max_outputs) try {
+std::span<Tensor> EagerOp::ExecuteOp(size_t max_outputs, const RunEnvironment& environment) {
   const std::shared_ptr<const BoundOp> op =
       FindKernel({*schema_, attrs_, input_types_, list_lengths_});
   const size_t count = op->output_types().size();
-  TR_REQUIRE(count <= max_outputs, "there are {} outputs, but room for only {}", count,
-             max_outputs);
+  RequireRoom(count, max_outputs);
   if (outputs_.size() < count) outputs_.resize(count);
   const std::span<Tensor> outputs(outputs_.data(), count);
 
-  const ScopedFlushDenormals flush;
-  const ScopedThreadCount threads(context_->threads());
-  const RunEnvironment environment{.resources = &context_->resources(),
-                                   .observer = ActiveObserver()};
-  const CallSite site{.node_name = schema_->name};
+  LazyRoutines routines(*context_);
+  const CallSite site{.node_name = schema_->name, .functions = &routines};
   if (environment.observer) environment.observer->Before({schema_->name, {}, inputs_, {}});
   op->Execute(inputs_, outputs, site, environment);
   if (environment.observer) environment.observer->After({schema_->name, {}, inputs_, outputs});
   return outputs;
+}
+
+std::span<Tensor> EagerOp::CallFunction(size_t max_outputs, const RunEnvironment& environment) {
+  const auto attrs = std::make_shared<const Attrs>(CompleteAttrs());
+  schema_->CheckInputTypes(*attrs, input_types_);
+  RequireRoom(schema_->OutputTypes(*attrs).size(), max_outputs);
+  std::vector<Tensor> arguments;
+  for (const Tensor* input : inputs_) arguments.push_back(*input);
+  context_->routines()->Find({function_->name(), attrs}).Call(arguments, outputs_, environment);
+  return outputs_;
+}
+
+std::span<Tensor> EagerOp::Execute(size_t max_outputs) try {
+  const ScopedFlushDenormals flush;
+  const ScopedThreadCount threads(context_->threads());
+  const RunEnvironment environment{.resources = &context_->resources(),
+                                   .observer = ActiveObserver()};
+  return function_ ? CallFunction(max_outputs, environment) : ExecuteOp(max_outputs, environment);
 } catch (...) {
   Error error = CurrentError();
   error.Blame(schema_->name);

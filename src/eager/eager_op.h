@@ -45,9 +45,13 @@ class EagerOp {
 
  private:
   void Append(Ref<TensorHandle> input);
+  std::span<Tensor> ExecuteOp(size_t max_outputs, const RunEnvironment& environment);
+  std::span<Tensor> CallFunction(size_t max_outputs, const RunEnvironment& environment);
 
   Ref<EagerContext> context_;
   const OpSchema* schema_ = nullptr;
+  // Set when calling a function, whose signature schema_ then is.
+  std::shared_ptr<const Function> function_;
   Attrs attrs_;
   std::vector<Ref<TensorHandle>> handles_;
   SmallVector<Tensor*, 8> inputs_;

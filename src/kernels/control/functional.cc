@@ -1,0 +1,118 @@
+// Ops that call functions: plain calls, branches and loops.
+
+#include <vector>
+
+#include "kernels/kernel_support.h"
+#include "op/environment.h"
+
+namespace tailrace {
+namespace {
+
+std::vector<Tensor> TakeInputs(RunContext& c, int first) {
+  std::vector<Tensor> values;
+  values.reserve(c.num_inputs() - first);
+  for (int i = first; i < c.num_inputs(); ++i) values.push_back(c.TakeInput(i));
+  return values;
+}
+
+void CheckResultCount(const RunContext& c, const FunctionAttr& function, size_t count) {
+  TR_REQUIRE(count == c.num_outputs(), "the function {} gives {} results, but {} are expected",
+             Quote(function.name), count, c.num_outputs());
+}
+
+void SetOutputs(RunContext& c, std::vector<Tensor>& values) {
+  for (int i = 0; i < c.num_outputs(); ++i) c.set_output(i, std::move(values[i]));
+}
+
+// Calls it on the inputs from `first_argument` on.
+void Call(RunContext& c, const FunctionAttr& function, int first_argument) {
+  std::vector<Tensor> arguments = TakeInputs(c, first_argument);
+  std::vector<Tensor> results;
+  c.function(function).Call(arguments, results, c.environment());
+  CheckResultCount(c, function, results.size());
+  SetOutputs(c, results);
+}
+
+// A scalar is true unless it is zero or the empty string; any other tensor, unless it is empty.
+bool IsTrue(const Tensor& condition) {
+  if (condition.rank() != 0) return condition.size() > 0;
+  constexpr DTypeSet kTypes = kRealTypes | DType::kBool | DType::kString;
+  TR_REQUIRE(kTypes.contains(condition.dtype()), "a condition cannot be {}", condition);
+  return Dispatch<kTypes>(condition.dtype(),
+                          [&]<class T>() { return condition.scalar<T>() != T(); });
+}
+
+void RunCall(RunContext& c) { Call(c, c.attrs().Function("f"), 0); }
+
+void RunIf(RunContext& c) {
+  Call(c, c.attrs().Function(IsTrue(c.input(0)) ? "then_branch" : "else_branch"), 1);
+}
+
+void CaseShapes(ShapeContext& c) { RequireScalar(c.shape(0), "branch_index"); }
+
+void RunCase(RunContext& c) {
+  const std::vector<FunctionAttr>& branches = c.attrs().Functions("branches");
+  const int32_t index = c.input(0).scalar<int32_t>();
+  Call(c, InRange(index, branches.size()) ? branches[index] : branches.back(), 1);
+}
+
+void RunWhile(RunContext& c) {
+  const FunctionAttr& body_name = c.attrs().Function("body");
+  const Callable& condition = c.function(c.attrs().Function("cond"));
+  const Callable& body = c.function(body_name);
+  // The body takes the values over, so that it can update a list in place.
+  std::vector<Tensor> values = TakeInputs(c, 0);
+  std::vector<Tensor> spare, verdict;
+  for (;;) {
+    spare = values;
+    condition.Call(spare, verdict, c.environment());
+    TR_REQUIRE(verdict.size() == 1, "the condition must give one result, but gives {}",
+               verdict.size());
+    if (!IsTrue(verdict[0])) break;
+    body.Call(values, spare, c.environment());
+    CheckResultCount(c, body_name, spare.size());
+    values.swap(spare);
+  }
+  SetOutputs(c, values);
+}
+
+constexpr std::string_view kCallSignature = "(args: Tin) -> (output: Tout)";
+constexpr std::string_view kCallAttrs =
+    "Tin: list(type) >= 0, Tout: list(type) >= 0, f: func, config = '', config_proto = '', "
+    "executor_type = ''";
+constexpr std::string_view kIfSignature = "(cond: Tcond, input: Tin) -> (output: Tout)";
+constexpr std::string_view kIfAttrs =
+    "Tcond: type, Tin: list(type) >= 0, Tout: list(type) >= 0, then_branch: func, "
+    "else_branch: func, output_shapes: list(shape) = []";
+constexpr std::string_view kCaseSignature = "(branch_index: int32, input: Tin) -> (output: Tout)";
+constexpr std::string_view kCaseAttrs =
+    "Tin: list(type) >= 0, Tout: list(type) >= 0, branches: list(func) >= 1, "
+    "output_shapes: list(shape) = []";
+constexpr std::string_view kWhileSignature = "(input: T) -> (output: T)";
+constexpr std::string_view kWhileAttrs =
+    "T: list(type) >= 0, cond: func, body: func, output_shapes: list(shape) = [], "
+    "parallel_iterations = 10";
+constexpr std::string_view kSequential = "Iterations run one after another.";
+
+}  // namespace
+
+// The attribute output_shapes is not trusted here: a feed may contradict its declared shape.
+OpTable FunctionalOps() {
+  constexpr auto kCall = MakeFrom<UnknownShapes, RunCall>;
+  constexpr auto kIf = MakeFrom<UnknownShapes, RunIf>;
+  constexpr auto kCase = MakeFrom<CaseShapes, RunCase>;
+  constexpr auto kWhile = MakeFrom<UnknownShapes, RunWhile>;
+  static constexpr OpDef kOps[] = {
+      {"PartitionedCall", kCallSignature, kCallAttrs, kCall},
+      {"StatefulPartitionedCall", kCallSignature, kCallAttrs, kCall, kStateful},
+      {"If", kIfSignature, kIfAttrs, kIf, kStateful},
+      {"StatelessIf", kIfSignature, kIfAttrs, kIf},
+      {"Case", kCaseSignature, kCaseAttrs, kCase, kStateful},
+      {"StatelessCase", kCaseSignature, kCaseAttrs, kCase},
+      {"While", kWhileSignature, kWhileAttrs, kWhile, kStateful, kSequential},
+      {"StatelessWhile", kWhileSignature, kWhileAttrs, kWhile, 0, kSequential},
+  };
+  return kOps;
+}
+
+}  // namespace tailrace

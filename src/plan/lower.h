@@ -1,0 +1,15 @@
+// From a graph to a flow: prunes, inlines calls, and removes identities and dead branches.
+#pragma once
+
+#include <string_view>
+
+#include "graph/reach.h"
+#include "plan/flow.h"
+
+namespace tailrace {
+
+// The flow's arguments are the feeds and its results the fetches. `prefix` goes before node names.
+// Fails with NOT_FOUND, naming them all, if the run needs ops that Tailrace lacks.
+Flow Lower(const Graph& graph, const Request& request, std::string_view prefix = {});
+
+}  // namespace tailrace

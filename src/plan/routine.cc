@@ -1,0 +1,128 @@
+#include "plan/routine.h"
+
+#include "plan/call_depth.h"
+#include "plan/routine_cache.h"
+#include "plan/simplify.h"
+
+namespace tailrace {
+namespace {
+
+constexpr size_t kPlansPerSignature = 64;
+constexpr size_t kPlansPerFunction = 8;
+constexpr size_t kMaxIdleWorkspaces = 64;
+// A variable that has changed this often is no longer taken as a constant.
+constexpr int kMaxChanges = 2;
+
+void CheckArguments(const Flow& flow, std::span<const Tensor> arguments) {
+  TR_REQUIRE(arguments.size() == flow.arguments.size(),
+             "the function takes {} arguments, but {} were given", flow.arguments.size(),
+             arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const DType expected = flow.dtype(flow.arguments[i]);
+    TR_REQUIRE(arguments[i].dtype() == expected || expected == DType::kInvalid,
+               "argument {} must be {}, but is {}", i, expected, arguments[i].dtype());
+  }
+}
+
+bool Fits(const Flow& flow, std::span<const Tensor> arguments) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (flow.shape(flow.arguments[i]) != arguments[i].shape()) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void Routine::Call(std::span<Tensor> arguments, std::vector<Tensor>& results,
+                   const RunEnvironment& environment) const {
+  environment.cancellation.Check();
+  RunEnvironment inner = environment;
+  ++inner.call_depth;
+  RunAtDepth(inner.call_depth, [&] { Run(arguments, results, inner); });
+}
+
+void Routine::Run(std::span<Tensor> arguments, std::vector<Tensor>& results,
+                  const RunEnvironment& environment) const {
+  const bool wants_values = environment.observer && environment.observer->WantsValues();
+  std::shared_ptr<const Plan> plan;
+  std::unique_ptr<Workspace> workspace;
+  {
+    const Lock lock(mutex_);
+    plan = PlanFor(arguments, use_ != Use::kOnce && !wants_values);
+    if (!idle_workspaces_.empty()) {
+      workspace = std::move(idle_workspaces_.back());
+      idle_workspaces_.pop_back();
+    }
+  }
+  if (!workspace) workspace = std::make_unique<Workspace>();
+  results.resize(plan->flow().results.size());
+  plan->Run(arguments, results, *workspace, environment);
+
+  const Lock lock(mutex_);
+  if (idle_workspaces_.size() < kMaxIdleWorkspaces)
+    idle_workspaces_.push_back(std::move(workspace));
+}
+
+std::shared_ptr<const Plan> Routine::PlanFor(std::span<const Tensor> arguments,
+                                             bool optimise) const {
+  Program& program = CurrentProgram(optimise);
+  CheckArguments(program.flow, arguments);
+  std::vector<std::shared_ptr<const Plan>>& plans = program.by_shapes;
+  for (auto it = plans.begin(); it != plans.end(); ++it) {
+    if (!Fits((*it)->flow(), arguments)) continue;
+    std::rotate(plans.begin(), it, it + 1);
+    return plans.front();
+  }
+  if (!optimise || (use_ == Use::kFunction && plans.size() == kPlansPerFunction)) {
+    if (!program.for_any_shapes)
+      program.for_any_shapes = std::make_shared<Plan>(program.flow, cache_.packed_index());
+    return program.for_any_shapes;
+  }
+  plans.insert(plans.begin(), Specialise(program, arguments));
+  if (plans.size() > kPlansPerSignature) plans.pop_back();
+  return plans.front();
+}
+
+Routine::Program& Routine::CurrentProgram(bool optimise) const {
+  std::unique_ptr<Program>& program = optimise ? optimised_ : as_written_;
+  bool is_current = program != nullptr;
+  for (size_t i = 0; program && i < program->frozen.size(); ++i) {
+    if (!program->frozen[i].is_stale()) continue;
+    ++changes_[program->frozen[i].variable.get()];
+    is_current = false;
+  }
+  if (!is_current) {
+    program.reset();
+    program = MakeProgram(optimise);
+  }
+  return *program;
+}
+
+std::unique_ptr<Routine::Program> Routine::MakeProgram(bool optimise) const {
+  auto program = std::make_unique<Program>();
+  Flow& flow = program->flow = lower_();
+  if (optimise) {
+    std::set<const Variable*> changing;
+    for (const auto& [variable, count] : changes_) {
+      if (count >= kMaxChanges) changing.insert(variable);
+    }
+    program->frozen = FreezeVariables(flow, cache_.resources(), cache_.analysis(), changing);
+    Simplify(flow);
+    Fuse(flow, program->derived);
+  }
+  cache_.LinkCalls(flow);
+  return program;
+}
+
+std::shared_ptr<const Plan> Routine::Specialise(Program& program,
+                                                std::span<const Tensor> arguments) const {
+  Flow flow = program.flow;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    flow.values[flow.arguments[i]].Describe(arguments[i].shape());
+  }
+  Simplify(flow);
+  Fuse(flow, program.derived);
+  return std::make_shared<Plan>(std::move(flow), cache_.packed_index());
+}
+
+}  // namespace tailrace

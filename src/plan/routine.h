@@ -1,0 +1,67 @@
+// A graph's signature or a function, with the plans made for it so far.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/mutex.h"
+#include "plan/freeze.h"
+#include "plan/fuse.h"
+#include "plan/plan.h"
+
+namespace tailrace {
+
+class RoutineCache;
+
+// Safe to run from many threads. Nothing is planned until the first run.
+class Routine final : public Callable {
+ public:
+  enum class Use {
+    // Every new set of argument shapes gets a plan, and the least recently used one is dropped.
+    kSignature,
+    // Shapes may change on every call, as in a loop: after the first few, one plan serves the rest.
+    kFunction,
+    // Optimising would cost more than it saves.
+    kOnce,
+  };
+
+  Routine(RoutineCache& cache, Use use, std::function<Flow()> lower)
+      : cache_(cache), use_(use), lower_(std::move(lower)) {}
+
+  void Call(std::span<Tensor> arguments, std::vector<Tensor>& results,
+            const RunEnvironment& environment) const override;
+
+ private:
+  // The flow, optimised as far as is possible without the arguments' shapes.
+  struct Program {
+    Flow flow;
+    std::vector<FrozenVariable> frozen;
+    DerivedConstants derived;
+    // Most recently used first.
+    std::vector<std::shared_ptr<const Plan>> by_shapes;
+    std::shared_ptr<const Plan> for_any_shapes;
+  };
+
+  void Run(std::span<Tensor> arguments, std::vector<Tensor>& results,
+           const RunEnvironment& environment) const;
+  std::shared_ptr<const Plan> PlanFor(std::span<const Tensor> arguments, bool optimise) const;
+  Program& CurrentProgram(bool optimise) const;
+  std::unique_ptr<Program> MakeProgram(bool optimise) const;
+  std::shared_ptr<const Plan> Specialise(Program& program, std::span<const Tensor> arguments) const;
+
+  RoutineCache& cache_;
+  const Use use_;
+  const std::function<Flow()> lower_;
+
+  mutable Mutex mutex_;
+  mutable std::unique_ptr<Program> optimised_;
+  mutable std::unique_ptr<Program> as_written_;
+  // How often each variable has made a program stale.
+  mutable std::map<const Variable*, int> changes_;
+  mutable std::vector<std::unique_ptr<Workspace>> idle_workspaces_;
+};
+
+}  // namespace tailrace

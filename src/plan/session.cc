@@ -1,0 +1,166 @@
+#include "plan/session.h"
+
+#include <pthread.h>
+
+#include <list>
+#include <set>
+#include <thread>
+
+#include "base/denormals.h"
+#include "base/parallel.h"
+#include "plan/lower.h"
+#include "plan/routine_cache.h"
+
+namespace tailrace {
+namespace {
+
+constexpr size_t kMaxSignatures = 256;
+
+// A request that owns its lists, with the routine that serves it.
+struct Signature {
+  bool Serves(const Request& request) const {
+    const auto equal = [](const auto& a, const auto& b) {
+      return std::equal(a.begin(), a.end(), b.begin(), b.end());
+    };
+    return equal(fetches, request.fetches) && equal(feeds, request.feeds) &&
+           equal(targets, request.targets);
+  }
+
+  std::vector<Endpoint> feeds;
+  std::vector<Endpoint> fetches;
+  std::vector<Node*> targets;
+  std::unique_ptr<Routine> routine;
+};
+
+void CheckRequest(const Graph& graph, const Request& request) {
+  TR_REQUIRE(!request.fetches.empty() || !request.targets.empty(),
+             "a run needs at least one fetch or target");
+  const Lock lock(graph.mutex());
+  std::set<std::pair<int, int>> fed;
+  for (Endpoint feed : request.feeds) {
+    graph.CheckEndpoint(feed);
+    TR_REQUIRE(fed.emplace(feed.node->id, feed.index).second, "{} is fed twice",
+               Quote(ToString(feed)));
+  }
+  for (Endpoint fetch : request.fetches) graph.CheckEndpoint(fetch);
+  for (const Node* target : request.targets) {
+    TR_REQUIRE(target && target->graph == &graph, "a target is not in this session's graph");
+  }
+}
+
+// Runs that were in progress at a fork never end in the child, so each process counts its own.
+std::atomic<uint32_t> fork_count{0};
+
+}  // namespace
+
+struct Session::State {
+  std::shared_ptr<Signature> StartRun(const Graph& graph, const Request& request, bool is_one_off);
+  int RunsInProgress() {
+    if (std::exchange(forks_seen, fork_count.load(std::memory_order_relaxed)) != forks_seen)
+      running = 0;
+    return running;
+  }
+
+  SessionOptions options;
+  ResourceTable resources;
+  std::atomic<bool> closed{false};
+  std::atomic<int> running{0};
+
+  Mutex mutex;
+  uint32_t forks_seen = fork_count;
+  std::unique_ptr<RoutineCache> routines;
+  // Most recently used first.
+  std::list<std::shared_ptr<Signature>> signatures;
+};
+
+std::shared_ptr<Signature> Session::State::StartRun(const Graph& graph, const Request& request,
+                                                    bool is_one_off) {
+  const Lock lock(mutex);
+  TR_CHECK(!closed, kCancelled, "the session is closed");
+  RunsInProgress();
+  for (auto it = signatures.begin(); it != signatures.end(); ++it) {
+    if (!(*it)->Serves(request)) continue;
+    signatures.splice(signatures.begin(), signatures, it);
+    ++running;
+    return *it;
+  }
+
+  CheckRequest(graph, request);
+  auto signature =
+      std::make_shared<Signature>(Signature{{request.feeds.begin(), request.feeds.end()},
+                                            {request.fetches.begin(), request.fetches.end()},
+                                            {request.targets.begin(), request.targets.end()}});
+  const auto lower = [&graph, &own = *signature] {
+    const Lock graph_lock(graph.mutex());
+    return Lower(graph, {own.feeds, own.fetches, own.targets});
+  };
+  signature->routine = std::make_unique<Routine>(
+      *routines, is_one_off ? Routine::Use::kOnce : Routine::Use::kSignature, lower);
+  if (!is_one_off) signatures.push_front(signature);
+  if (signatures.size() > kMaxSignatures) signatures.pop_back();
+  ++running;
+  return signature;
+}
+
+Session::Session(Ref<Graph> graph, SessionOptions options)
+    : graph_(std::move(graph)), state_(std::make_unique<State>()) {
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { ++fork_count; });
+  state_->options = options;
+  state_->routines = std::make_unique<RoutineCache>(graph_->library(), state_->resources);
+}
+
+Session::~Session() = default;
+
+ResourceTable& Session::resources() { return state_->resources; }
+
+void Session::Run(const Request& request, std::span<const Tensor> values, std::span<Tensor> results,
+                  const RunOptions& options) {
+  struct Running {
+    ~Running() {
+      signature.reset();
+      --state.running;
+    }
+    State& state;
+    std::shared_ptr<Signature> signature;
+  } run{*state_, state_->StartRun(*graph_, request, options.is_one_off)};
+
+  for (size_t i = 0; i < values.size(); ++i) {
+    const DType expected = WithoutRef(request.feeds[i].dtype());
+    TR_REQUIRE(values[i].dtype() == expected || expected == DType::kInvalid,
+               "the input {} must be {}, but is fed {}", Quote(ToString(request.feeds[i])),
+               expected, values[i].dtype());
+  }
+  RunEnvironment environment{.resources = &state_->resources,
+                             .cancellation = {&state_->closed},
+                             .observer = ActiveObserver()};
+  if (const int64_t timeout =
+          options.timeout_ms > 0 ? options.timeout_ms : state_->options.timeout_ms;
+      timeout > 0) {
+    // Ten years is as good as for ever, and cannot overflow the clock.
+    const auto limit = std::min<std::chrono::milliseconds>(std::chrono::milliseconds(timeout),
+                                                           std::chrono::years(10));
+    environment.cancellation.deadline = Cancellation::Clock::now() + limit;
+  }
+
+  const ScopedFlushDenormals flush;
+  const ScopedThreadCount threads(state_->options.threads);
+  std::vector<Tensor> arguments(values.begin(), values.end());
+  std::vector<Tensor> outputs;
+  run.signature->routine->Call(arguments, outputs, environment);
+  std::move(outputs.begin(), outputs.end(), results.begin());
+}
+
+void Session::Close() {
+  for (;; std::this_thread::sleep_for(std::chrono::microseconds(200))) {
+    const Lock lock(state_->mutex);
+    state_->closed = true;
+    if (state_->RunsInProgress() > 0) continue;
+    state_->signatures.clear();
+    state_->routines.reset();
+    state_->resources.Clear();
+    return;
+  }
+}
+
+}  // namespace tailrace
