@@ -1,0 +1,13 @@
+// The ConfigProto and RunOptions messages. Fields that mean nothing here are skipped.
+#pragma once
+
+#include <string_view>
+
+#include "plan/session.h"
+
+namespace tailrace::capi {
+
+SessionOptions DecodeConfig(std::string_view proto);
+RunOptions DecodeRunOptions(std::string_view proto);
+
+}  // namespace tailrace::capi
