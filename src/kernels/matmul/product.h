@@ -1,0 +1,39 @@
+// Strided matrix products of any dtype, behind MatMul, BatchMatMul and Einsum.
+#pragma once
+
+#include "op/kernel.h"
+#include "simd/gemm.h"
+
+namespace tailrace {
+
+inline constexpr DTypeSet kProductTypes = kNumberTypes - DType::kInt8;
+
+// What Prepare leaves for the Run of a product.
+struct ProductParams {
+  const simd::PackedMatrices* packed_b = nullptr;
+};
+
+// Adds an inner axis to a batch, merging it with the last one where the strides allow.
+void AppendBatchAxis(simd::GemmShape& shape, simd::BatchAxis axis);
+
+// Packs input `b` if it is a constant float32 and one matrix serves the whole batch; else null.
+// `scale` is the index of an input that scales its columns, or -1.
+const simd::PackedMatrices* PackIfConstant(PrepareContext& c, const simd::GemmShape& shape, int b,
+                                           int scale = -1);
+
+// The three tensors have one dtype, which is float32 if `packed_b` is given, and not a half type.
+void Multiply(const simd::GemmShape& shape, const Tensor& a, const Tensor& b, Tensor& c,
+              const simd::PackedMatrices* packed_b = nullptr);
+
+// Half types are multiplied as float32, and 8-bit integers may be as int32.
+constexpr DType WideDType(DType dtype) {
+  return kHalfTypes.contains(dtype) ? DType::kFloat32 : dtype;
+}
+// The tensor itself if it has that dtype.
+Tensor Widened(const Tensor& tensor, DType dtype);
+
+// Calls compute(a, b, result) on operands of the output's wide dtype, and rounds what it gives.
+void ComputeWide(const Tensor& a, const Tensor& b, Tensor& output,
+                 FunctionRef<void(const Tensor& a, const Tensor& b, Tensor& result)> compute);
+
+}  // namespace tailrace

@@ -1,0 +1,81 @@
+// Forward convolutions, plain and fused.
+
+#include "kernels/kernel_support.h"
+#include "kernels/matmul/fused_tail.h"
+#include "kernels/nn/convolve.h"
+
+namespace tailrace {
+namespace {
+
+class Convolution final : public Kernel {
+ public:
+  Convolution(const Attrs& attrs, ConvKind kind)
+      : geometry_(attrs, kind),
+        is_fused_(attrs.Has("activation")),
+        tail_(is_fused_ ? FusedTail(attrs) : FusedTail()) {}
+
+  void InferShapes(ShapeContext& c) const override {
+    c.set_shape(0, geometry_.OutputShape(c.shape(0), c.shape(1)));
+    tail_.CheckShapes(c);
+  }
+
+  void Prepare(PrepareContext& c) const override {
+    Params& params = c.MakeParams<Params>();
+    params.shape = geometry_.Resolve(c.shape(0), c.shape(1));
+    const int scale = tail_.scale_input();
+    const Tensor* filter = c.constant(1);
+    if (!filter || filter->dtype() != DType::kFloat32 || (scale >= 0 && !c.constant(scale))) return;
+    if (filter->size() == 0 || c.output_shape(0).num_elements() == 0) return;
+    const simd::ConvMethod method = simd::ChooseConvMethod(params.shape, is_fused_);
+    if (method == simd::ConvMethod::kDepthwise) return;
+    const uint64_t layout = params.shape.groups << 8 | static_cast<int>(method) << 4 |
+                            static_cast<int>(simd::ActiveIsa());
+    const int inputs[] = {1, scale};
+    params.packed = c.Packed<simd::PackedFilter>(std::span(inputs, scale < 0 ? 1 : 2), layout, [&] {
+      return simd::PackFilter(params.shape, method, filter->data<float>(),
+                              scale < 0 ? nullptr : c.constant(scale)->data<float>());
+    });
+  }
+
+  void Run(RunContext& c) const override {
+    if (c.output_shape(0).num_elements() == 0) return;
+    const Params& params = c.params<Params>();
+    const auto compute = [&](const Tensor& image, const Tensor& filter, Tensor& result) {
+      Convolve(params.shape, image, filter, result, params.packed, tail_.Bind(c));
+    };
+    TR_REQUIRE(c.input(1).size() > 0, "the filter must not be empty, but has shape {}", c.shape(1));
+    ComputeChannelsLast(geometry_.window(), c.input(0), c.input(1), c, compute);
+  }
+
+ private:
+  struct Params {
+    simd::ConvShape shape;
+    const simd::PackedFilter* packed = nullptr;
+  };
+
+  ConvGeometry geometry_;
+  bool is_fused_;
+  FusedTail tail_;
+};
+
+}  // namespace
+
+OpTable ConvolutionOps() {
+  static constexpr std::string_view kPlain = "(input: T, filter: T) -> (output: T)";
+  static constexpr std::string_view kFused =
+      "(input: float32, filter: float32, " TR_FUSED_SIGNATURE_TAIL;
+  static constexpr std::string_view kFusedAttrs =
+      "strides: list(int), padding: {'SAME', 'VALID', 'EXPLICIT'}, explicit_paddings = [], "
+      "dilations = [1, 1, 1, 1], " TR_FUSED_ATTRS_TAIL;
+  static constexpr OpDef kOps[] = {
+      {"Conv2D", kPlain, TR_CONV_2D_ATTRS, Make<Convolution, ConvKind::k2D>},
+      {"Conv3D", kPlain, TR_CONV_3D_ATTRS, Make<Convolution, ConvKind::k3D>},
+      {"DepthwiseConv2dNative", kPlain, TR_DEPTHWISE_ATTRS,
+       Make<Convolution, ConvKind::kDepthwise>},
+      {"_Conv", kFused, kFusedAttrs, Make<Convolution, ConvKind::k2D>},
+      {"_DepthwiseConv", kFused, kFusedAttrs, Make<Convolution, ConvKind::kDepthwise>},
+  };
+  return kOps;
+}
+
+}  // namespace tailrace

@@ -1,0 +1,236 @@
+#include "simd/depthwise.h"
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+#include "base/parallel.h"
+#include "simd/targets.h"
+
+#ifndef TR_SIMD_DEPTHWISE_ONCE
+#define TR_SIMD_DEPTHWISE_ONCE
+namespace tailrace::simd {
+namespace {
+
+// Some channels of one line of the output. Every pointer is at the first of those channels.
+struct Line {
+  ConvAxis x;
+  int64_t pixel_stride;
+  int64_t channels;
+  // The filter's rows that fall inside the image, and the input's lines under them.
+  int64_t rows;
+  const float* filter;
+  const float* input;
+  int64_t input_stride;
+  float* output;
+  Epilogue epilogue;
+};
+
+using LineKernel = void (*)(const Line&);
+
+}  // namespace
+}  // namespace tailrace::simd
+#endif
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/depthwise.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "simd/tile-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tailrace::simd::HWY_NAMESPACE::tile {
+namespace {
+
+// Finishes one vector of channels for kCount neighbouring pixels from `x` on.
+template <bool kPartial, int kCount>
+HWY_INLINE void Finish(const Line& line, int64_t x, int64_t channel, int64_t lanes,
+                       Vector (&sums)[kCount]) {
+  const Epilogue& epilogue = line.epilogue;
+  const int64_t stride = line.pixel_stride, offset = x * stride + channel;
+  if (epilogue.scale) {
+    const Vector scale = Read<kPartial>(epilogue.scale + channel, lanes);
+    TR_UNROLLED for (Vector& sum : sums) sum *= scale;
+  }
+  if (epilogue.bias) {
+    const Vector bias = Read<kPartial>(epilogue.bias + channel, lanes);
+    TR_UNROLLED for (Vector& sum : sums) sum += bias;
+  }
+  if (epilogue.residual) {
+    TR_UNROLLED for (int i = 0; i < kCount; ++i) {
+      sums[i] += Read<kPartial>(epilogue.residual + offset + i * stride, lanes);
+    }
+  }
+  Clamp(epilogue.activation.kind, sums);
+  float* output = line.output + offset;
+  TR_UNROLLED for (int i = 0; i < kCount; ++i, output += stride) {
+    Write<kPartial>(sums[i], output, lanes);
+  }
+}
+
+// kCount pixels at a time, which share their loads. The line has at least that many pixels, at
+// least one vector of channels, and no more than kSize / 2 pixels of padding at either end. A last
+// block of pixels or channels that would be partial overlaps the one before it instead.
+template <int kSize, int kStride, int kCount>
+void SlideBlocks(const Line& line) {
+  constexpr int kSpan = (kCount - 1) * kStride + kSize;
+  const int64_t stride = line.pixel_stride;
+  for (int64_t next_x = 0; next_x < line.x.output; next_x += kCount) {
+    const int64_t x = HWY_MIN(next_x, line.x.output - kCount);
+    const int64_t start = x * kStride - line.x.pad, limit = line.x.input - start;
+    for (int64_t next_channel = 0; next_channel < line.channels; next_channel += kLanes) {
+      const int64_t channel = HWY_MIN(next_channel, line.channels - kLanes);
+      Vector sums[kCount];
+      TR_UNROLLED for (Vector& sum : sums) sum = hn::Zero(kTag);
+      const float* filter = line.filter + channel;
+      const float* input = line.input + channel;
+      _Pragma("GCC unroll 1") for (int64_t row = 0; row < line.rows; ++row) {
+        Vector weights[kSize];
+        TR_UNROLLED for (int t = 0; t < kSize; ++t, filter += stride) {
+          weights[t] = hn::LoadU(kTag, filter);
+        }
+        int64_t offset = start * stride;
+        TR_UNROLLED for (int j = 0; j < kSpan; ++j, offset += stride) {
+          if ((j < kSize / 2 && start + j < 0) || (j >= kSpan - kSize / 2 && j >= limit)) continue;
+          const Vector pixel = hn::LoadU(kTag, input + offset);
+          TR_UNROLLED for (int i = 0; i < kCount; ++i) {
+            const int t = j - i * kStride;
+            if (t >= 0 && t < kSize) sums[i] = hn::MulAdd(pixel, weights[t], sums[i]);
+          }
+        }
+        input += line.input_stride;
+      }
+      Finish<false>(line, x, channel, kLanes, sums);
+    }
+  }
+}
+
+// kVectors vectors of one pixel's channels, from the taps [first, last) of each row.
+template <int kVectors, bool kPartial>
+HWY_INLINE void SumTaps(const Line& line, int64_t x, int64_t first, int64_t last, int64_t channel,
+                        int64_t lanes) {
+  const int64_t stride = line.pixel_stride, step = line.x.dilation * stride;
+  const int64_t start = (x * line.x.stride - line.x.pad) * stride + channel;
+  Vector sums[kVectors][1];
+  TR_UNROLLED for (auto& sum : sums) sum[0] = hn::Zero(kTag);
+  for (int64_t row = 0; row < line.rows; ++row) {
+    for (int64_t t = first; t < last; ++t) {
+      const float* input = line.input + (row * line.input_stride + start + t * step);
+      const float* filter = line.filter + (row * line.x.size + t) * stride + channel;
+      TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
+        sums[j][0] = hn::MulAdd(Read<kPartial>(input + j * kLanes, lanes),
+                                Read<kPartial>(filter + j * kLanes, lanes), sums[j][0]);
+      }
+    }
+  }
+  TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
+    Finish<kPartial>(line, x, channel + j * kLanes, lanes, sums[j]);
+  }
+}
+
+void SlidePixels(const Line& line) {
+  for (int64_t x = 0; x < line.x.output; ++x) {
+    const auto [first, last] = line.x.TapsInside(x);
+    int64_t channel = 0;
+    for (; channel + 4 * kLanes <= line.channels; channel += 4 * kLanes) {
+      SumTaps<4, false>(line, x, first, last, channel, kLanes);
+    }
+    for (; channel < line.channels; channel += kLanes) {
+      SumTaps<1, true>(line, x, first, last, channel, HWY_MIN(kLanes, line.channels - channel));
+    }
+  }
+}
+
+template <int kSize, int kStride>
+LineKernel BlockKernel(int64_t width) {
+  // Blocks of 7 divide the usual widths, and are faster unless they overlap a lot.
+  const bool prefers_long = width >= 7 && RoundUp(width, 7) * 4 <= RoundUp(width, 4) * 5;
+  return prefers_long ? SlideBlocks<kSize, kStride, 7> : SlideBlocks<kSize, kStride, 4>;
+}
+
+LineKernel ChooseKernel(const ConvAxis& x, int64_t channels) {
+  const int64_t padding = HWY_MAX(x.pad, x.reach() - x.pad - x.input);
+  if (channels < kLanes || x.output < 4 || x.dilation != 1 || padding > x.size / 2) {
+    return SlidePixels;
+  }
+  if (x.size == 3 && x.stride == 1) return BlockKernel<3, 1>(x.output);
+  if (x.size == 3 && x.stride == 2) return BlockKernel<3, 2>(x.output);
+  if (x.size == 5 && x.stride == 1) return BlockKernel<5, 1>(x.output);
+  if (x.size == 5 && x.stride == 2) return BlockKernel<5, 2>(x.output);
+  if (x.size == 7 && x.stride == 1) return SlideBlocks<7, 1, 4>;
+  return SlidePixels;
+}
+
+}  // namespace
+}  // namespace tailrace::simd::HWY_NAMESPACE::tile
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tailrace::simd {
+namespace {
+
+// Small images are done in slices of their channels, whose lines then stay in the first cache.
+constexpr int64_t kSliceChannels = 64;
+constexpr int64_t kLargestSlicedImage = 28 * 28;
+
+// There are as many filters as channels.
+void ConvolveChannels(const ConvShape& shape, const ConvOperands& operands) {
+  const ConvAxis &y = shape.y(), &x = shape.x();
+  const int64_t channels = shape.channels;
+  const int64_t slices = shape.input_pixels() > kLargestSlicedImage
+                             ? 1
+                             : std::max<int64_t>(1, channels / kSliceChannels);
+  const LineKernel kernel = TR_SIMD(tile::ChooseKernel)(x, channels);
+  const Epilogue& epilogue = operands.epilogue;
+  const double cycles = x.output * (shape.taps() + 8.0) * channels / slices / 10;
+  ParallelFor(shape.batch * slices * y.output, cycles, [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) {
+      const int64_t row = task % y.output, slice = task / y.output % slices;
+      const int64_t image = task / y.output / slices, channel = slice * kSliceChannels;
+      const auto [first, last] = y.TapsInside(row);
+      const int64_t top = first < last ? y.Source(row, first) : 0;
+      const int64_t offset = (image * y.output + row) * x.output * channels + channel;
+      const Line line = {
+          .x = x,
+          .pixel_stride = channels,
+          .channels = slice + 1 < slices ? kSliceChannels : channels - channel,
+          .rows = last - first,
+          .filter = operands.filter + first * x.size * channels + channel,
+          .input = operands.input + (image * y.input + top) * x.input * channels + channel,
+          .input_stride = last - first > 1 ? y.dilation * x.input * channels : 0,
+          .output = operands.output + offset,
+          .epilogue = epilogue.At(channel, offset)};
+      kernel(line);
+      FinishActivation(epilogue.activation, line.output, line.channels, x.output, channels);
+    }
+  });
+}
+
+}  // namespace
+
+void ConvolveDepthwise(const ConvShape& shape, const ConvOperands& operands) {
+  const int64_t multiplier = shape.filters / shape.channels;
+  if (multiplier == 1) return ConvolveChannels(shape, operands);
+
+  // Repeating each channel of an image leaves one filter for each.
+  ConvShape repeated = shape;
+  repeated.batch = 1;
+  repeated.channels = repeated.groups = shape.filters;
+  const int64_t size = shape.input_pixels() * shape.channels;
+  const Scratch copy(CheckedMul(size * sizeof(float), multiplier));
+  for (int64_t image = 0; image < shape.batch; ++image) {
+    const float* input = operands.input + image * size;
+    ParallelFor(size, multiplier + 2, [&](int64_t begin, int64_t end) {
+      float* to = copy.data<float>() + begin * multiplier;
+      for (int64_t i = begin; i < end; ++i) to = std::fill_n(to, multiplier, input[i]);
+    });
+    const int64_t offset = image * shape.output_pixels() * shape.filters;
+    ConvolveChannels(repeated, {.input = copy.data<float>(),
+                                .filter = operands.filter,
+                                .output = operands.output + offset,
+                                .epilogue = operands.epilogue.At(0, offset)});
+  }
+}
+
+}  // namespace tailrace::simd
+#endif
