@@ -31,4 +31,20 @@ void RequireExactSplits(std::span<const int64_t> splits, int64_t item_count,
              splits.back());
 }
 
+int64_t CountItems(const RunContext& c, int level, int levels) {
+  return c.input(level + 1).dim(0) - (level + 1 < levels ? 1 : 0);
+}
+
+int64_t LongestRow(std::span<const int64_t> splits) {
+  int64_t longest = 0;
+  for (size_t i = 1; i < splits.size(); ++i) longest = std::max(longest, splits[i] - splits[i - 1]);
+  return longest;
+}
+
+std::vector<int64_t> UniformSplits(const Shape& shape, int axis) {
+  std::vector<int64_t> splits(shape.Product(0, axis) + size_t{1});
+  for (size_t row = 1; row < splits.size(); ++row) splits[row] = splits[row - 1] + shape[axis];
+  return splits;
+}
+
 }  // namespace tailrace

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "op/kernel.h"
 
@@ -19,5 +20,14 @@ void SetIndexOutput(RunContext& c, int output, std::span<const int64_t> values);
 void RequireSortedSplits(std::span<const int64_t> splits, std::string_view what);
 // As above, and the splits must also run from 0 to `item_count`.
 void RequireExactSplits(std::span<const int64_t> splits, int64_t item_count, std::string_view what);
+
+// For an op whose first inputs are `levels` splits and then the values: how many items the splits
+// in input `level` divide.
+int64_t CountItems(const RunContext& c, int level, int levels);
+
+int64_t LongestRow(std::span<const int64_t> splits);
+
+// The splits that make dimension `axis` of a dense shape a ragged one.
+std::vector<int64_t> UniformSplits(const Shape& shape, int axis);
 
 }  // namespace tailrace

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/kernel_support.h"
+#include "kernels/ragged/broadcast_cursor.h"
 #include "kernels/strings/text.h"
 #include "kernels/strings/utf8.h"
 
@@ -58,36 +59,6 @@ std::optional<std::string_view> CutBytes(std::string_view text, int64_t pos, int
   if (!InRange(pos, std::ssize(text) + 1)) return std::nullopt;
   return text.substr(pos, length < 0 ? text.npos : length);
 }
-
-// Steps through `output` in order, giving the place in `input` that broadcasts to each element.
-class BroadcastCursor {
- public:
-  BroadcastCursor(const Shape& input, const Shape& output) {
-    int64_t stride = 1;
-    for (int axis = -1; axis >= -output.rank(); --axis) {
-      const int64_t dim = -axis <= input.rank() ? input[axis] : 1;
-      axes_.push_back({output[axis], dim == 1 ? 0 : stride, 0});
-      stride *= dim;
-    }
-  }
-
-  int64_t Next() {
-    const int64_t current = offset_;
-    for (Axis& axis : axes_) {
-      offset_ += axis.stride;
-      if (++axis.index < axis.size) break;
-      offset_ -= axis.stride * std::exchange(axis.index, 0);
-    }
-    return current;
-  }
-
- private:
-  struct Axis {
-    int64_t size, stride, index;
-  };
-  SmallVector<Axis, 6> axes_;
-  int64_t offset_ = 0;
-};
 
 void SubstrShape(ShapeContext& c) {
   c.set_shape(0, BroadcastShapes(c.shape(0), MergeShapes(c.shape(1), c.shape(2), "pos and len")));

@@ -164,6 +164,7 @@ std::string SummarizeLeading(const Tensor& tensor, int64_t limit) {
 }
 
 std::string SummarizeEnds(const Tensor& tensor, int64_t limit) {
+  if (tensor.dtype() == DType::kBool && tensor.size() == 0) return "";  // As in TensorFlow.
   if (IsOpaque(tensor.dtype())) return SummarizeOpaque(tensor, limit, tensor.rank() > 0);
   return Summary(tensor, CountShown(tensor, limit)).Ends();
 }
