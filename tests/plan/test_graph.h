@@ -1,0 +1,101 @@
+// Builds graphs for the planner's tests, and runs them with and without optimisation.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "op/observer.h"
+#include "plan/session.h"
+#include "support/ops.h"
+
+namespace tailrace::test {
+
+// Lists the ops that run while it exists.
+class OpRecorder final : public Observer {
+ public:
+  explicit OpRecorder(bool wants_values = false) : wants_values_(wants_values) {
+    SetActiveObserver(this);
+  }
+  ~OpRecorder() override { SetActiveObserver(nullptr); }
+
+  bool WantsValues() const override { return wants_values_; }
+  void After(const OpEvent& event) override {
+    ops.emplace_back(event.op);
+    for (const SourceNode& source : event.sources) sources.push_back(source.op);
+  }
+
+  std::vector<std::string> ops;
+  std::vector<std::string> sources;
+
+ private:
+  bool wants_values_;
+};
+
+class TestGraph {
+ public:
+  Endpoint Op(std::string_view op, std::vector<Endpoint> inputs,
+              const std::vector<Attr>& attrs = {}, std::vector<Node*> after = {}) {
+    return {graph->Add({.name = Format("n{}", graph->size()),
+                        .op = std::string(op),
+                        .attrs = MakeAttrs(attrs),
+                        .inputs = std::move(inputs),
+                        .control_inputs = std::move(after)})};
+  }
+  Endpoint Const(const Tensor& value, std::vector<Node*> after = {}) {
+    return Op("Const", {}, {{"value", value}, {"dtype", value.dtype()}}, std::move(after));
+  }
+  Endpoint Float(float value) { return Const(Tensor::Scalar(value)); }
+  Endpoint Ints(std::span<const int64_t> values) { return Const(Tensor::Vector(values)); }
+  Endpoint Ints(std::initializer_list<int64_t> values) {
+    return Ints(std::span(values.begin(), values.size()));
+  }
+  Endpoint Random(const Shape& shape) { return Const(RandomTensor(shape, random)); }
+  Endpoint Input(const Tensor& value) {
+    values.push_back(value);
+    return feeds.emplace_back(Op("Placeholder", {}, {{"dtype", value.dtype()}}));
+  }
+  Endpoint Input(const Shape& shape) { return Input(RandomTensor(shape, random)); }
+
+  std::vector<Tensor> Run(const std::vector<Endpoint>& fetches,
+                          const std::vector<Node*>& targets = {}) {
+    std::vector<Tensor> results(fetches.size());
+    session->Run({feeds, fetches, targets}, values, results);
+    return results;
+  }
+
+  // The value of every node's first output, with each op run eagerly on its own.
+  std::vector<Tensor> RunEagerly() {
+    std::vector<Tensor> results;
+    for (int id = 0; id < graph->size(); ++id)
+      results.push_back(RunEagerly(*graph->node(id), results));
+    return results;
+  }
+  Tensor RunEagerly(const Node& node, const std::vector<Tensor>& earlier) {
+    for (size_t i = 0; i < feeds.size(); ++i) {
+      if (feeds[i].node == &node) return values[i];
+    }
+    std::vector<Tensor> inputs;
+    for (Endpoint input : node.inputs) inputs.push_back(earlier[input.node->id]);
+    return RunOp(node.op, inputs, node.attrs.entries())[0];
+  }
+
+  // The ops that the optimised plan runs, after checking its results against eager execution.
+  std::vector<std::string> CheckedOps(const std::vector<Endpoint>& fetches) {
+    const std::vector<Tensor> expected = RunEagerly();
+    const OpRecorder recorder;
+    const std::vector<Tensor> results = Run(fetches);
+    for (size_t i = 0; i < fetches.size(); ++i) {
+      EXPECT_TRUE(IsClose(results[i], expected[fetches[i].node->id], 1e-4)) << ToString(fetches[i]);
+    }
+    return recorder.ops;
+  }
+
+  std::mt19937 random{7};
+  Ref<Graph> graph = MakeRef<Graph>();
+  Ref<Session> session = MakeRef<Session>(graph);
+  std::vector<Endpoint> feeds;
+  std::vector<Tensor> values;
+};
+
+}  // namespace tailrace::test
