@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
 #include "kernels/matmul/product.h"
 
@@ -44,10 +44,10 @@ int64_t MakeDense(ContractionAxes& axes, Stride stride) {
   return size;
 }
 
-Window StridedWindow(const Tensor& tensor, const ContractionAxes& axes, Stride stride) {
-  Window window(tensor, Dims(axes.size(), 1));
-  for (int i = 0; i < axes.size(); ++i) window.Narrow(i, 0, axes[i].size, axes[i].*stride);
-  return window;
+Region StridedRegion(const Tensor& tensor, const ContractionAxes& axes, Stride stride) {
+  Region region(tensor, Dims(axes.size(), 1));
+  for (int i = 0; i < axes.size(); ++i) region.Narrow(i, 0, axes[i].size, axes[i].*stride);
+  return region;
 }
 
 Tensor Ones(DType dtype, int64_t count) {
@@ -152,7 +152,7 @@ void Contract(const ContractionAxes& axes, const Tensor& a, Tensor& c) {
   const int64_t terms = MakeDense(ordered, &Axis::b);
   if (terms > 1) return Contract(ordered, a, Ones(a.dtype(), terms), c);
   Simplify(ordered);
-  StridedWindow(a, ordered, &Axis::a).CopyTo(StridedWindow(c, ordered, &Axis::c));
+  StridedRegion(a, ordered, &Axis::a).CopyTo(StridedRegion(c, ordered, &Axis::c));
 }
 
 }  // namespace tailrace

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "kernels/array/window.h"
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
 #include "kernels/nn/convolve.h"
 
@@ -70,7 +70,7 @@ void ForEachPhase(const simd::ConvShape& forward, FunctionRef<void(const Phase&)
 Tensor PhaseFilter(const simd::ConvShape& forward, const Phase& phase, const Tensor& filter) {
   const auto& [z, y, x] = forward.axes;
   const int64_t groups = forward.groups;
-  Window taps(filter, Dims{z.size, y.size, x.size, forward.channels / groups, groups,
+  Region taps(filter, Dims{z.size, y.size, x.size, forward.channels / groups, groups,
                            forward.filters / groups});
   for (int i = 0; i < 3; ++i) {
     taps.Narrow(i, phase.axes[i].last_tap, phase.axes[i].conv.size, -phase.axes[i].tap_step);
@@ -116,13 +116,13 @@ void ConvolveTransposed(const simd::ConvShape& forward, const PreparedPhases* pr
                result, ready && ready->packed ? &*ready->packed : nullptr);
     };
     if (phase.shape.output_pixels() == forward.input_pixels()) return convolve(output);
-    Window pixels(output, Dims{forward.batch, z.input, y.input, x.input, forward.channels});
+    Region pixels(output, Dims{forward.batch, z.input, y.input, x.input, forward.channels});
     for (int i = 0; i < 3; ++i) {
       pixels.Narrow(i + 1, phase.axes[i].first, phase.axes[i].conv.output, forward.axes[i].stride);
     }
     Tensor result(output.dtype(), Shape(pixels.dims()));
     convolve(result);
-    Window(result).CopyTo(pixels);
+    Region(result).CopyTo(pixels);
   });
 }
 
