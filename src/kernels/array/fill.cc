@@ -5,6 +5,7 @@
 #include "kernels/array/arguments.h"
 #include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
+#include "kernels/list/tensor_list.h"
 
 namespace tailrace {
 namespace {
@@ -16,8 +17,27 @@ void FillShape(ShapeContext& c) {
 
 void RunFill(RunContext& c) { Region(c.output(0)).Fill(c.input(1).bytes()); }
 
+void ZerosLikeShape(ShapeContext& c) {
+  SameShapeAsInput(c);
+  if (c.dtype(0) == DType::kVariant) c.SetContentShape(0, c.ContentShape(0));
+}
+
+// The zero of a list is a list of zeros. Items that were never set stay so.
+Tensor ZerosLike(const Tensor& tensor) {
+  if (!kObjectTypes.contains(tensor.dtype())) return Tensor::Zeros(tensor.dtype(), tensor.shape());
+  RequireScalar(tensor.shape(), "a tensor list");
+  const TensorList& list = ObjectAs<TensorList>(tensor);
+  auto zeros = MakeRef<TensorList>(list.dtype, list.element_shape);
+  zeros->max_size = list.max_size;
+  for (const Tensor& item : list.items) {
+    zeros->items.push_back(item.is_allocated() ? ZerosLike(item) : item);
+  }
+  return Tensor::OfObject(DType::kVariant, std::move(zeros));
+}
+
 void RunZerosLike(RunContext& c) {
-  TR_CHECK(!kObjectTypes.contains(c.dtype(0)), kUnimplemented, "a {} has no zero", c.dtype(0));
+  // Plans never fold an op on objects, so these are there to be read despite kShapeOnly.
+  if (kObjectTypes.contains(c.dtype(0))) return c.set_output(0, ZerosLike(c.input(0)));
   Region(c.output(0)).Fill(nullptr);
 }
 
@@ -82,8 +102,8 @@ OpTable FillOps() {
   static constexpr OpDef kOps[] = {
       {"Fill", "(dims: index_type, value: T) -> (output: T)", "T: type, index_type: index = int32",
        MakeFrom<FillShape, RunFill>},
-      {"ZerosLike", "(x: T) -> (y: T)", "T: type", MakeFrom<SameShapeAsInput, RunZerosLike>,
-       kShapeOnly, "Does not take variants, such as tensor lists."},
+      {"ZerosLike", "(x: T) -> (y: T)", "T: type", MakeFrom<ZerosLikeShape, RunZerosLike>,
+       kShapeOnly, "Of variants, takes only tensor lists."},
       {"OnesLike", "(x: T) -> (y: T)", "T: {real, complex, bool}",
        MakeFrom<SameShapeAsInput, RunOnesLike>, kShapeOnly},
       {"Range", "(start: Tidx, limit: Tidx, delta: Tidx) -> (output: Tidx)",

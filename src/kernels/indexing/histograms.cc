@@ -78,8 +78,8 @@ void RunHistogram(RunContext& c) {
     int64_t* count = counts.begin();
     for (const double value : c.input(0).span<T>()) {
       TR_REQUIRE(!std::isnan(value), "a histogram's values must not be NaN");
-      // In this order, a quotient of NaN goes to the first bin.
-      ++count[static_cast<int64_t>(std::min(bins - 1, std::max(0.0, (value - low) / width)))];
+      // In this order, a quotient of NaN goes to the last bin.
+      ++count[static_cast<int64_t>(std::min(bins - 1, (std::max(value, low) - low) / width))];
     }
   });
   counts.StoreIn(c.output(0));
