@@ -1,7 +1,6 @@
 #include "model/model.h"
 
 #include <map>
-#include <mutex>
 
 #include "base/file.h"
 #include "graph/import.h"
@@ -50,12 +49,11 @@ class ModelLoader {
     for (const auto& [key, signature] : signatures) {
       model_->signatures_.push_back(DecodeSignature(key, signature, *graph_));
     }
-    const SetupNodes nodes = FindSetupNodes(meta, *graph_);
+    const SetupNodes nodes = FindSetupNodes(model_->path_, meta, *graph_, model_->signatures_);
     for (Node* node : {nodes.restore, nodes.init}) {
       if (node) model_->setup_nodes_.push_back(node);
     }
-    if (!options_.initialise) return;
-    RestoreSavedModel(model_->path_, meta, nodes, model_->signatures_, *model_->session_);
+    if (options_.initialise) RestoreSavedModel(model_->path_, meta, nodes, *model_->session_);
   }
 
   void LoadFrozenGraph(const SharedBytes& proto) {
@@ -67,7 +65,7 @@ class ModelLoader {
 
   void Import(const SharedBytes& graph_def) {
     {
-      const std::lock_guard lock(graph_->mutex());
+      const Lock lock(graph_->mutex());
       TR_REQUIRE(graph_->size() == 0, "the graph to load it into must be empty, but has {} nodes",
                  graph_->size());
       earlier_functions_ = graph_->library()->All();
@@ -81,7 +79,7 @@ class ModelLoader {
   void EmptyGraph() {
     if (!has_imported_) return;
     model_ = nullptr;
-    const std::lock_guard lock(graph_->mutex());
+    const Lock lock(graph_->mutex());
     graph_->Truncate(0);
     FunctionLibrary& library = *graph_->library();
     for (const auto& function : library.All()) library.Remove(function->name());
@@ -94,16 +92,6 @@ class ModelLoader {
   bool has_imported_ = false;
   std::vector<std::shared_ptr<const Function>> earlier_functions_;
 };
-
-namespace {
-
-Endpoint RequireEndpoint(const Signature& signature, const TensorSpec& spec) {
-  TR_CHECK(spec.endpoint.node, kNotFound, "{} of signature {} is {}, which is not in the graph",
-           Quote(spec.key), Quote(signature.key), Quote(spec.tensor_name));
-  return spec.endpoint;
-}
-
-}  // namespace
 
 Ref<Model> Model::LoadSavedModel(const std::string& folder, const LoadOptions& options) {
   std::string file = FindSavedModelFile(folder);
@@ -165,13 +153,13 @@ std::vector<Tensor> Model::Run(const Signature& signature, std::span<const Named
       values[i] = spec.default_value;
     }
     std::swap(values[feeds.size()], values[i]);
-    feeds.push_back(RequireEndpoint(signature, spec));
+    feeds.push_back(spec.GetEndpoint());
   }
   values.resize(feeds.size());
 
   SmallVector<Endpoint, 8> fetches;
   for (const TensorSpec& spec : signature.outputs) {
-    fetches.push_back(RequireEndpoint(signature, spec));
+    fetches.push_back(spec.GetEndpoint());
   }
   std::vector<Tensor> results(fetches.size());
   session_->Run({.feeds = feeds, .fetches = fetches}, values, results, options);

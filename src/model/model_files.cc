@@ -140,6 +140,10 @@ std::string FindSavedModelFile(const std::string& folder) {
   return {};
 }
 
+std::string CheckpointPrefix(const std::string& folder) {
+  return JoinPath(folder, "variables/variables");
+}
+
 bool IsVersionName(std::string_view name) {
   return name.find_first_not_of("0123456789") == std::string_view::npos;
 }

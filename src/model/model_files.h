@@ -12,6 +12,9 @@ namespace tailrace {
 // The folder's saved_model.pb or saved_model.pbtxt. Empty if it has neither.
 std::string FindSavedModelFile(const std::string& folder);
 
+// The path of a SavedModel's checkpoint, without ".index".
+std::string CheckpointPrefix(const std::string& folder);
+
 // The names of the subfolders that hold SavedModels. Numbered ones come last, in rising order.
 std::vector<std::string> FindModelFolders(const std::string& folder);
 bool IsVersionName(std::string_view name);

@@ -59,42 +59,48 @@ bool NeedsCheckpoint(const Graph& graph, Node* restore, std::span<const Signatur
                      [&](const Node* node) { return is_restored[node->id]; });
 }
 
-void RestoreVariables(const std::string& folder, const MetaGraph& meta, Node* restore,
-                      std::span<const Signature> signatures, Feeds feeds, Session& session) {
-  const std::string prefix = JoinPath(folder, "variables/variables");
-  const std::string index = prefix + ".index";
-  if (!PathExists(index)) {
-    TR_CHECK(!NeedsCheckpoint(session.graph(), restore, signatures), kNotFound,
-             "the model has variables, but {} is missing: copy the whole folder, or wait until it "
-             "is written",
-             Quote(index));
-    return;
+bool HasVariables(const Graph& graph) {
+  for (int id = 0; id < graph.size(); ++id) {
+    const std::string& op = graph.node(id)->op;
+    if (op == "VarHandleOp" || op == "VariableV2" || op == "Variable") return true;
   }
-  feeds.AddPath(session.graph().GetTensor(meta.checkpoint_path_tensor), prefix);
-  feeds.RunOnce(session, restore);
+  return false;
+}
+
+Node* FindRestoreOp(const std::string& folder, const MetaGraph& meta, const Graph& graph,
+                    std::span<const Signature> signatures) {
+  if (meta.restore_op.empty()) return nullptr;
+  Node* restore = graph.Find(ParseTensorName(meta.restore_op).node);
+  // Freezing a graph removes its restore op, and can leave the saver behind.
+  TR_CHECK(restore || !HasVariables(graph), kNotFound, "the restore op {} is not in the graph",
+           Quote(meta.restore_op));
+  const std::string index = CheckpointPrefix(folder) + ".index";
+  if (!restore || PathExists(index)) return restore;
+  TR_CHECK(!NeedsCheckpoint(graph, restore, signatures), kNotFound,
+           "the model has variables, but {} is missing: copy the whole folder, or wait until it is "
+           "written",
+           Quote(index));
+  return nullptr;
 }
 
 }  // namespace
 
-SetupNodes FindSetupNodes(const MetaGraph& meta, const Graph& graph) {
-  // Freezing a graph removes its restore op, and can leave the saver behind.
-  const SetupNodes nodes{.restore = graph.Find(ParseTensorName(meta.restore_op).node),
-                         .init = graph.Find(ParseTensorName(meta.init_op).node)};
-  TR_CHECK(nodes.init || meta.init_op.empty(), kNotFound, "the init op {} is not in the graph",
+SetupNodes FindSetupNodes(const std::string& folder, const MetaGraph& meta, const Graph& graph,
+                          std::span<const Signature> signatures) {
+  Node* init = graph.Find(ParseTensorName(meta.init_op).node);
+  TR_CHECK(init || meta.init_op.empty(), kNotFound, "the init op {} is not in the graph",
            Quote(meta.init_op));
-  if (nodes.restore || meta.restore_op.empty()) return nodes;
-  for (int id = 0; id < graph.size(); ++id) {
-    const std::string& op = graph.node(id)->op;
-    TR_CHECK(op != "VarHandleOp" && op != "VariableV2" && op != "Variable", kNotFound,
-             "the restore op {} is not in the graph", Quote(meta.restore_op));
-  }
-  return nodes;
+  return {FindRestoreOp(folder, meta, graph, signatures), init};
 }
 
 void RestoreSavedModel(const std::string& folder, const MetaGraph& meta, SetupNodes nodes,
-                       std::span<const Signature> signatures, Session& session) {
+                       Session& session) {
   const Feeds assets = AssetFeeds(folder, meta, session.graph());
-  if (nodes.restore) RestoreVariables(folder, meta, nodes.restore, signatures, assets, session);
+  if (nodes.restore) {
+    Feeds feeds = assets;
+    feeds.AddPath(session.graph().GetTensor(meta.checkpoint_path_tensor), CheckpointPrefix(folder));
+    feeds.RunOnce(session, nodes.restore);
+  }
   if (nodes.init) assets.RunOnce(session, nodes.init);
 }
 

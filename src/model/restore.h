@@ -10,17 +10,18 @@
 
 namespace tailrace {
 
-// The nodes that a meta graph names for loading. Each may be null.
+// The nodes that loading runs. Each may be null.
 struct SetupNodes {
   Node* restore = nullptr;
   Node* init = nullptr;
 };
 
-SetupNodes FindSetupNodes(const MetaGraph& meta, const Graph& graph);
+// A model may lack its checkpoint only if no signature uses what that would hold.
+SetupNodes FindSetupNodes(const std::string& folder, const MetaGraph& meta, const Graph& graph,
+                          std::span<const Signature> signatures);
 
-// Runs the restore op and then the init op. A model may lack a checkpoint only if no signature uses
-// what the checkpoint would hold.
+// Runs the restore op, and then the init op.
 void RestoreSavedModel(const std::string& folder, const MetaGraph& meta, SetupNodes nodes,
-                       std::span<const Signature> signatures, Session& session);
+                       Session& session);
 
 }  // namespace tailrace

@@ -105,6 +105,13 @@ std::vector<Endpoint> UnusedValues(Graph& graph) {
 
 }  // namespace
 
+Endpoint TensorSpec::GetEndpoint() const {
+  TR_CHECK(endpoint.node, kNotFound,
+           "the signature's {} is the tensor {}, which is not in the graph", Quote(key),
+           Quote(tensor_name));
+  return endpoint;
+}
+
 const TensorSpec* Signature::FindInput(std::string_view name) const {
   return FindSpec(inputs, name);
 }

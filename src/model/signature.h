@@ -23,6 +23,8 @@ struct TensorSpec {
   // Allocated when the model gives a value for an input that the caller leaves out.
   Tensor default_value;
 
+  // Fails with NOT_FOUND if the graph lacks the tensor.
+  Endpoint GetEndpoint() const;
   // Whether a caller may leave this input out.
   bool is_optional() const {
     return default_value.is_allocated() ||

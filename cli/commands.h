@@ -1,0 +1,39 @@
+// The subcommands. Each prints its result to stdout, and raises an Error if it fails.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tailrace::cli {
+
+struct ModelFlags {
+  std::string path;
+  std::vector<std::string> tags;
+  // 0 means the default.
+  int threads = 0;
+  bool json = false;
+};
+
+struct CallFlags {
+  std::string signature;
+  // Each is KEY=VALUE.
+  std::vector<std::string> inputs;
+  std::vector<std::string> fetches;
+  // Empty, or the values of black and white.
+  std::vector<double> pixel_range;
+};
+
+struct RunFlags {
+  std::string output_folder;
+  bool show_inputs = false;
+};
+
+struct BenchFlags {
+  double seconds = 1;
+};
+
+void Run(const ModelFlags& model_flags, const CallFlags& call_flags, const RunFlags& flags);
+void Inspect(const ModelFlags& model_flags);
+void Bench(const ModelFlags& model_flags, const CallFlags& call_flags, const BenchFlags& flags);
+
+}  // namespace tailrace::cli

@@ -1,0 +1,124 @@
+// Parses the command line, and turns errors into exit statuses.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include <cstdio>
+#include <optional>
+
+#include "base/error.h"
+#include "base/version.h"
+#include "cli/commands.h"
+
+namespace tailrace::cli {
+namespace {
+
+constexpr int kDone = 0;
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+constexpr int kMostThreads = 1024;
+constexpr double kMostSeconds = 3600;
+
+// Each use of the flag takes one word, so that MODEL may come after it.
+CLI::Option* AddList(CLI::App& command, const char* name, std::vector<std::string>& values,
+                     const char* type, const char* help) {
+  return command.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
+}
+
+CLI::App& AddModelCommand(CLI::App& app, const char* name, const char* help, ModelFlags& flags) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command
+      .add_option("MODEL", flags.path,
+                  "A SavedModel's folder, a folder of numbered versions, or a frozen graph")
+      ->required()
+      ->type_name("");
+  AddList(command, "--tags", flags.tags, "A,B",
+          "The graph's tags (default: serve, or the only set)")
+      ->delimiter(',');
+  command.add_flag("--json", flags.json, "Print JSON");
+  return command;
+}
+
+void AddCallFlags(CLI::App& command, ModelFlags& model, CallFlags& call) {
+  AddList(command, "--input", call.inputs, "KEY=VALUE",
+          "A .npy, .csv or .json file, a picture, any file for a string, or JSON")
+      ->check([](const std::string& word) {
+        const bool has_key = word.find('=') != std::string::npos && word[0] != '=';
+        return has_key ? "" : Format("expected KEY=VALUE, but got {}", Quote(word));
+      });
+  command.add_option("--signature", call.signature, "Default: serving_default, or the only one")
+      ->type_name("KEY");
+  AddList(command, "--fetch", call.fetches, "TENSOR", "An output's key or any tensor's name");
+  command.add_option("--pixel-range", call.pixel_range, "Scale pictures for float inputs")
+      ->delimiter(',')
+      ->expected(2)
+      ->allow_extra_args(false)
+      ->type_name("BLACK,WHITE");
+  command.add_option("--threads", model.threads, "Default: TAILRACE_NUM_THREADS, or every core")
+      ->check(CLI::Range(1, kMostThreads));
+}
+
+int Report(std::string_view message, int status) {
+  std::fprintf(stderr, "tailrace: %s\n", EscapeForTerminal(message, true).c_str());
+  return status;
+}
+
+// Gives an exit status if there is no command to run.
+std::optional<int> Parse(CLI::App& app, int argc, char** argv) {
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    return Report(Format("{}\nSee `tailrace {}--help`.", error.what(),
+                         chosen.empty() ? "" : chosen[0]->get_name() + " "),
+                  kWrongUsage);
+  }
+  if (!app.get_subcommands().empty()) return std::nullopt;
+  std::fputs(app.help().c_str(), stderr);
+  return kWrongUsage;
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Runs TensorFlow models.", "tailrace");
+  app.set_version_flag("--version", Version());
+  app.require_subcommand(0, 1);
+  ModelFlags model;
+  CallFlags call;
+
+  RunFlags run_flags;
+  CLI::App& run = AddModelCommand(app, "run", "Run a model and show its outputs", model);
+  AddCallFlags(run, model, call);
+  run.add_option("--output", run_flags.output_folder, "Write KEY.npy (strings: KEY.json) here")
+      ->type_name("DIR");
+  run.add_flag("--show-inputs", run_flags.show_inputs, "Also show the inputs as they were read");
+
+  const CLI::App& inspect =
+      AddModelCommand(app, "inspect", "Show signatures, sizes, ops and unsupported ops", model);
+
+  BenchFlags bench_flags;
+  CLI::App& bench =
+      AddModelCommand(app, "bench", "Measure load time, first run, latency and memory", model);
+  AddCallFlags(bench, model, call);
+  bench.add_option("--seconds", bench_flags.seconds, "How long to measure (default: 1)")
+      ->check(CLI::Range(0.0, kMostSeconds));
+
+  if (const std::optional<int> status = Parse(app, argc, argv)) return *status;
+  if (run.parsed()) Run(model, call, run_flags);
+  if (inspect.parsed()) Inspect(model);
+  if (bench.parsed()) Bench(model, call, bench_flags);
+  return kDone;
+}
+
+}  // namespace
+}  // namespace tailrace::cli
+
+int main(int argc, char** argv) {
+  try {
+    return tailrace::cli::Main(argc, argv);
+  } catch (...) {
+    return tailrace::cli::Report(tailrace::CurrentError().message(), tailrace::cli::kFailed);
+  }
+}

@@ -1,0 +1,70 @@
+#include "cli/report/terminal.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "base/file.h"
+
+namespace tailrace::cli {
+
+void WriteToStdout(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    FailWithErrno("write to", "stdout");
+  }
+}
+
+void PrintTable(Table rows) {
+  std::vector<size_t> widths;
+  for (std::vector<std::string>& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) {
+      row[i] = EscapeForTerminal(row[i]);
+      widths[i] = std::max(widths[i], row[i].size());
+    }
+  }
+  for (std::vector<std::string>& row : rows) {
+    for (size_t i = 0; i + 1 < row.size(); ++i) row[i] = Format("{:{}}", row[i], widths[i]);
+    PrintLine("{}", Join(row, "  "));
+  }
+}
+
+void PrintWrappedList(std::span<const std::string> items) {
+  constexpr size_t kWidth = 96;
+  std::string line;
+  for (size_t i = 0; i < items.size(); ++i) {
+    line += " " + EscapeForTerminal(items[i]) + (i + 1 < items.size() ? "," : "");
+    if (i + 1 < items.size() && line.size() + items[i + 1].size() < kWidth) continue;
+    PrintLine(" {}", line);
+    line.clear();
+  }
+}
+
+std::string FormatDuration(double milliseconds) {
+  if (milliseconds < 0.9995) return Format("{:.3g} us", milliseconds * 1000);
+  if (milliseconds < 999.5) return Format("{:.3g} ms", milliseconds);
+  return Format("{:.2f} s", milliseconds / 1000);
+}
+
+std::string FormatSize(int64_t bytes) {
+  if (bytes < 1000) return FormatCount(bytes, "byte");
+  if (bytes < 1'000'000) return Format("{:.1f} kB", bytes / 1e3);
+  if (bytes < 1'000'000'000) return Format("{:.1f} MB", bytes / 1e6);
+  return Format("{:.1f} GB", bytes / 1e9);
+}
+
+std::string FormatCount(int64_t count, std::string_view noun) {
+  return Format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Progress::Progress(std::string_view message) {
+  if (isatty(STDERR_FILENO)) std::fwrite(message.data(), 1, message.size(), stderr);
+}
+
+Progress::~Progress() {
+  constexpr const char* kEraseLine = "\r\x1b[K";
+  if (isatty(STDERR_FILENO)) std::fputs(kEraseLine, stderr);
+}
+
+}  // namespace tailrace::cli
