@@ -23,3 +23,6 @@ foreach(folder ${folders})
     add_test(NAME ${folder} COMMAND ${folder}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endforeach()
+
+add_executable(describe_ops ${PROJECT_SOURCE_DIR}/tools/describe_ops.cc)
+target_link_libraries(describe_ops PRIVATE tailrace_runtime)
