@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "base/error.h"
 #include "tensorflow/c/tf_status.h"
@@ -30,7 +31,7 @@ auto Guard(TF_Status* status, const Body& body) noexcept -> decltype(body()) {
     return body();
   } catch (...) {
     SetCurrentError(status);
-    return decltype(body())();
+    if constexpr (!std::is_void_v<decltype(body())>) return {};
   }
 }
 

@@ -67,9 +67,24 @@ void Graph::SetBackEdge(Node& merge, int input, Endpoint source) {
              "{}: input {} must be {}, but is {}", DescribeNode(merge.name, merge.op), input,
              expected, source.dtype());
   merge.inputs[input] = source;
+  if (merge.id < uses_.size()) uses_.clear();
+}
+
+std::span<const Use> Graph::UsesOf(const Node& node) {
+  const int indexed = static_cast<int>(uses_.size());
+  uses_.resize(size());
+  for (int id = indexed; id < size(); ++id) {
+    Node& consumer = nodes_[id];
+    for (int i = 0; i < consumer.inputs.size(); ++i) {
+      if (const Node* source = consumer.inputs[i].node) uses_[source->id].push_back({&consumer, i});
+    }
+    for (const Node* source : consumer.control_inputs) uses_[source->id].push_back({&consumer});
+  }
+  return uses_[node.id];
 }
 
 void Graph::Truncate(int size) {
+  if (size < uses_.size()) uses_.clear();
   for (; this->size() > size; nodes_.pop_back()) by_name_.erase(nodes_.back().name);
 }
 

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -54,6 +55,15 @@ struct Node {
 // "node 'dense/MatMul' (MatMul)".
 std::string DescribeNode(std::string_view name, std::string_view op);
 
+// An edge, seen from its source.
+struct Use {
+  static constexpr int kControl = -1;
+
+  Node* consumer = nullptr;
+  // Which of the consumer's inputs it is.
+  int input = kControl;
+};
+
 struct GraphVersions {
   // TensorFlow 2.19's.
   static constexpr int kCurrent = 2129;
@@ -85,7 +95,13 @@ class Graph final : public RefCounted {
   // Fails unless the endpoint is an output of one of this graph's nodes.
   void CheckEndpoint(Endpoint endpoint) const;
 
+  // In the order of the consumers. The result lasts until the graph changes.
+  std::span<const Use> UsesOf(const Node& node);
+
   const std::shared_ptr<FunctionLibrary>& library() const { return library_; }
+  // FunctionDefLibrary fields that we do not interpret, each as it was stored.
+  std::set<std::string>& other_library_fields() { return other_library_fields_; }
+  const std::set<std::string>& other_library_fields() const { return other_library_fields_; }
   GraphVersions& versions() { return versions_; }
   const GraphVersions& versions() const { return versions_; }
   Mutex& mutex() const { return mutex_; }
@@ -95,7 +111,10 @@ class Graph final : public RefCounted {
 
   std::deque<Node> nodes_;
   std::unordered_map<std::string_view, Node*> by_name_;
+  // Built on demand. It holds the edges into the first uses_.size() nodes.
+  std::vector<std::vector<Use>> uses_;
   std::shared_ptr<FunctionLibrary> library_;
+  std::set<std::string> other_library_fields_;
   GraphVersions versions_;
   mutable Mutex mutex_;
 };

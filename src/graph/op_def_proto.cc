@@ -2,6 +2,7 @@
 
 #include "op/attr_proto.h"
 #include "wire/reader.h"
+#include "wire/writer.h"
 
 namespace tailrace {
 namespace {
@@ -52,7 +53,51 @@ AttrSchema DecodeAttr(const SharedBytes& proto) {
   return attr;
 }
 
+std::string EncodeArg(const ArgSchema& arg) {
+  std::string proto;
+  wire::Writer w(proto);
+  w.add_string(1, arg.name);
+  if (arg.dtype != DType::kInvalid) w.add_enum(3, static_cast<int>(arg.dtype));
+  if (!arg.type_attr.empty()) w.add_string(4, arg.type_attr);
+  if (!arg.number_attr.empty()) w.add_string(5, arg.number_attr);
+  if (!arg.type_list_attr.empty()) w.add_string(6, arg.type_list_attr);
+  if (arg.is_ref) w.add_bool(16, true);
+  return proto;
+}
+
+std::string EncodeAttr(const AttrSchema& attr) {
+  std::string proto;
+  wire::Writer w(proto);
+  w.add_string(1, attr.name);
+  wire::AddBytes(w, 2, ToString(attr.kind));
+  if (attr.default_value.kind() != AttrKind::kNone) {
+    w.add_bytes(3, EncodeAttrValue(attr.default_value));
+  }
+  if (attr.minimum) {
+    w.add_bool(5, true);
+    w.add_int64(6, *attr.minimum);
+  }
+  std::vector<DType> dtypes;
+  for (int code = 1; code <= static_cast<int>(DType::kUInt4); ++code) {
+    if (attr.allowed_types.contains(DType{code})) dtypes.push_back(DType{code});
+  }
+  if (!dtypes.empty()) w.add_bytes(7, EncodeAttrValue(dtypes));
+  if (!attr.allowed_strings.empty()) w.add_bytes(7, EncodeAttrValue(attr.allowed_strings));
+  return proto;
+}
+
 }  // namespace
+
+std::string EncodeOpDef(const OpSchema& schema) {
+  std::string proto;
+  wire::Writer w(proto);
+  w.add_string(1, schema.name);
+  for (const ArgSchema& arg : schema.inputs) w.add_bytes(2, EncodeArg(arg));
+  for (const ArgSchema& arg : schema.outputs) w.add_bytes(3, EncodeArg(arg));
+  for (const AttrSchema& attr : schema.attrs) w.add_bytes(4, EncodeAttr(attr));
+  if (schema.has(kStateful)) w.add_bool(17, true);
+  return proto;
+}
 
 OpSchema DecodeOpDef(const SharedBytes& proto) {
   OpSchema schema;

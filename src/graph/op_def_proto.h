@@ -7,5 +7,6 @@
 namespace tailrace {
 
 OpSchema DecodeOpDef(const SharedBytes& proto);
+std::string EncodeOpDef(const OpSchema& schema);
 
 }  // namespace tailrace

@@ -19,7 +19,9 @@ std::vector<const Node*> ReachedNodes(const Graph& graph, const Request& request
   const auto reach_value = [&](Endpoint value) {
     if (!fed.contains({value.node->id, value.index})) reach(value.node);
   };
+  const std::set<const Node*> finished(request.finished.begin(), request.finished.end());
   const auto reach_effect = [&](const Node* node) {
+    if (finished.contains(node)) return;
     // A fed placeholder has happened already.
     if (!node->op.starts_with("Placeholder") || !fed.contains({node->id, 0})) reach(node);
   };

@@ -15,6 +15,8 @@ struct Request {
   std::span<const Endpoint> feeds;
   std::span<const Endpoint> fetches;
   std::span<Node* const> targets;
+  // Nodes whose effects an earlier step of a partial run has had. Only for a one-off run.
+  std::span<const Node* const> finished = {};
 };
 
 // The nodes that the run executes. Each comes after its inputs, except along a loop's back edge.

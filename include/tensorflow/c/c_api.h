@@ -439,6 +439,7 @@ TF_CAPI_EXPORT void TF_DeleteApiDefMap(TF_ApiDefMap* map);
 // Merges in an ApiDefs message in text format. Call it before the first TF_ApiDefMapGet.
 TF_CAPI_EXPORT void TF_ApiDefMapPut(TF_ApiDefMap* map, const char* text, size_t length,
                                     TF_Status* status);
+// Null if the list has no such op.
 TF_CAPI_EXPORT TF_Buffer* TF_ApiDefMapGet(TF_ApiDefMap* map, const char* name, size_t length,
                                           TF_Status* status);
 
