@@ -29,16 +29,17 @@ tailrace_find_library(SNAPPY_LIBRARY libsnappy.a libsnappy-dev)
 tailrace_find_library(ZLIB_LIBRARY libz.a zlib1g-dev)
 tailrace_find_library(GIF_LIBRARY libgif.a libgif-dev)
 
-# These are not.
+# These are not, so private copies of the shared libraries go beside it.
 tailrace_find_library(RE2_LIBRARY re2 libre2-dev)
 tailrace_find_library(JPEG_LIBRARY jpeg libjpeg-dev)
 tailrace_find_library(PNG_LIBRARY png16 libpng-dev)
+include(${CMAKE_CURRENT_LIST_DIR}/PrivateLibraries.cmake)
+tailrace_make_private_libraries(${RE2_LIBRARY} ${JPEG_LIBRARY} ${PNG_LIBRARY})
 
 add_library(tailrace_dependencies INTERFACE)
 target_include_directories(tailrace_dependencies SYSTEM INTERFACE
   ${HIGHWAY_INCLUDE} ${PROTOZERO_INCLUDE} ${FMT_INCLUDE} ${FAST_FLOAT_INCLUDE} ${KISSFFT_INCLUDE}
   ${EIGEN_INCLUDE})
 target_link_libraries(tailrace_dependencies INTERFACE
-  ${RE2_LIBRARY} ${JPEG_LIBRARY} ${PNG_LIBRARY}
   ${FARMHASH_LIBRARY} ${SNAPPY_LIBRARY} ${ZLIB_LIBRARY} ${GIF_LIBRARY}
-  Threads::Threads ${CMAKE_DL_LIBS})
+  ${TAILRACE_PRIVATE_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS})

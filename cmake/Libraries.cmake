@@ -11,6 +11,7 @@ function(tailrace_add_c_library target version_script)
                       LINKER:-z,nodelete
                       $<$<NOT:$<BOOL:${TAILRACE_SANITIZE}>>:LINKER:--no-undefined>)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${version_script})
+  tailrace_use_private_libraries(${target})
 endfunction()
 
 tailrace_add_c_library(tailrace ${PROJECT_SOURCE_DIR}/cmake/tailrace.map)
