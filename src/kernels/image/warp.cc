@@ -150,6 +150,9 @@ struct Footprint {
   float column_weights[2] = {};
 };
 
+// TensorFlow's build fuses these steps, and its last bit decides how integer pixels are truncated.
+float MultiplyAdd(float a, float b, float c) { return static_cast<float>(double{a} * b + c); }
+
 template <class T>
 void BlendRow(const T* image, std::span<const Footprint> footprints, int64_t channels,
               float fill_value, T* out) {
@@ -158,11 +161,11 @@ void BlendRow(const T* image, std::span<const Footprint> footprints, int64_t cha
     for (int64_t i = 0; i < channels; ++i) {
       const auto read = [&](int64_t offset) { return offset < 0 ? fill : image[offset + i]; };
       const auto across = [&](const int64_t* offsets) {
-        return at.column_weights[0] * static_cast<float>(read(offsets[0])) +
-               at.column_weights[1] * static_cast<float>(read(offsets[1]));
+        return MultiplyAdd(at.column_weights[1], read(offsets[1]),
+                           at.column_weights[0] * static_cast<float>(read(offsets[0])));
       };
-      *out++ = at.is_blend ? T(at.row_weights[0] * across(at.offsets[0]) +
-                               at.row_weights[1] * across(at.offsets[1]))
+      *out++ = at.is_blend ? T(MultiplyAdd(at.row_weights[0], across(at.offsets[0]),
+                                           at.row_weights[1] * across(at.offsets[1])))
                            : read(at.offsets[0][0]);
     }
   }
