@@ -87,7 +87,7 @@ HWY_INLINE void ForEachVector(int64_t begin, int64_t end, const Step& step) {
 // Marks a lambda as part of the function around it.
 #define TR_SIMD_LAMBDA HWY_ATTR __attribute__((always_inline))
 
-// Clamps against a limit that is not NaN. A NaN in x stays.
+// A NaN in x stays, and a NaN limit does nothing.
 #if HWY_ARCH_X86
 // These instructions return their second operand if either is NaN.
 HWY_INLINE Floats AtLeast(Floats x, Floats limit) { return hn::Max(limit, x); }

@@ -43,6 +43,12 @@ struct Min {
   static HWY_INLINE float OfLanes(Floats x) { return MinimumOf(x); }
 };
 
+// Max pooling passes over NaN, and starts from the lowest finite value.
+struct PoolingMax {
+  static constexpr float kIdentity = -__FLT_MAX__;
+  static HWY_INLINE Floats Combine(Floats total, Floats x) { return AtLeast(total, x); }
+};
+
 // A tree, so that the running total waits for one operation in four.
 template <class Op, class Lanes>
 HWY_INLINE Floats CombineFour(Lanes lanes, const float* x, int64_t stride) {
@@ -139,7 +145,7 @@ void Pool(const PoolRow& shared_row) {
   }
 }
 
-void PoolMax(const PoolRow& row) { Pool<Max>(row); }
+void PoolMax(const PoolRow& row) { Pool<PoolingMax>(row); }
 void PoolAverage(const PoolRow& row) { Pool<Sum>(row); }
 
 }  // namespace

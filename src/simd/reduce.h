@@ -1,10 +1,11 @@
-// Reductions of float matrices and windows, on the calling thread. NaN spreads to the result.
+// Reductions of float matrices and windows, on the calling thread.
 #pragma once
 
 #include <cstdint>
 
 namespace tailrace::simd {
 
+// NaN spreads to the result.
 enum class ReduceOp { kSum, kProduct, kMax, kMin };
 
 // The pointers are untyped so that loops for every dtype share a signature.
@@ -32,7 +33,7 @@ struct PoolRow {
   int64_t pad_before;
 };
 
-// Padding takes no part in either.
+// Padding takes no part in either. As in TensorFlow, the maximum ignores NaN and is never -Inf.
 void MaxPoolRow(const PoolRow& row);
 void AveragePoolRow(const PoolRow& row);
 

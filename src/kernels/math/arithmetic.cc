@@ -301,7 +301,7 @@ OpTable ArithmeticOps() {
       {"Mul", kBinary, kNumber, MakeBinary<f::Mul>, kInPlace},
       {"MulNoNan", kBinary, kInexact, MakeBinary<f::MulNoNan>, kInPlace},
       {"Pow", kBinary, "T: {floating, complex, index, int16, int8}", MakeBinary<f::Pow>, kInPlace},
-      {"RealDiv", kBinary, kNumber, MakeDiv, kInPlace},
+      {"RealDiv", kBinary, kNumber, MakeBinary<f::RealDiv>, kInPlace},
       {"SquaredDifference", kBinary, "T: {floating, complex, index}",
        MakeBinary<f::SquaredDifference>, kInPlace},
       {"Sub", kBinary, kNumber, MakeBinary<f::Sub>, kInPlace},

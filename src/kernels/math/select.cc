@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/math/arithmetic.h"
+#include "kernels/math/elementwise.h"
 
 namespace tailrace {
 namespace {
@@ -61,40 +61,31 @@ void RunSelect(RunContext& c) {
   Select(c, c.input(0).Reshaped(shape));
 }
 
-class ClipByValue final : public Kernel {
- public:
-  explicit ClipByValue(const Attrs& attrs)
-      : minimum_(FindBinary<functions::Minimum>(attrs.Type("T")).loops.vectors),
-        maximum_(FindBinary<functions::Maximum>(attrs.Type("T")).loops.vectors) {}
-
-  void InferShapes(ShapeContext& c) const override {
-    Shape shape = c.shape(0);
-    for (int i : {1, 2}) {
-      if (c.shape(i).rank() > 0)
-        shape = MergeShapes(shape, c.shape(i), "t and a limit that is not a scalar");
-    }
-    c.set_shape(0, shape);
+void ClipShape(ShapeContext& c) {
+  Shape shape = c.shape(0);
+  for (int i : {1, 2}) {
+    if (c.shape(i).rank() <= 0) continue;
+    shape = MergeShapes(shape, c.shape(i), "t and a limit that is not a scalar");
   }
+  c.set_shape(0, shape);
+}
 
-  void Run(RunContext& c) const override {
-    const size_t size = SizeOf(WideType(c.dtype(0)));
-    Broadcast({&c.input(0), &c.input(1), &c.input(2)}, c.output(0), {}, [&](const ElementRun& run) {
-      // The output may be the lower limit's memory.
-      constexpr int64_t kBlock = 512;
-      alignas(64) std::byte capped[kBlock * sizeof(double)];
-      for (int64_t at = 0; at < run.count; at += kBlock) {
-        const int64_t count = std::min(kBlock, run.count - at);
-        const size_t offset = at * size;
-        minimum_(run.input<std::byte>(0) + offset, run.input<std::byte>(2) + offset, capped, count);
-        maximum_(capped, run.input<std::byte>(1) + offset, run.out<std::byte>() + offset, count);
-      }
-    });
-  }
-
- private:
-  simd::BinaryLoop minimum_;
-  simd::BinaryLoop maximum_;
-};
+// The two parts of a complex number are clipped separately.
+void RunClip(RunContext& c) {
+  const DType dtype = c.dtype(0) == DType::kComplex64    ? DType::kFloat32
+                      : c.dtype(0) == DType::kComplex128 ? DType::kFloat64
+                                                         : WideType(c.dtype(0));
+  const int parts = kComplexTypes.contains(c.dtype(0)) ? 2 : 1;
+  Broadcast({&c.input(0), &c.input(1), &c.input(2)}, c.output(0), {0.5},
+            [&](const ElementRun& run) {
+              Dispatch<kRealTypes - kHalfTypes>(dtype, [&]<class T>() {
+                const T *x = run.input<T>(0), *low = run.input<T>(1), *high = run.input<T>(2);
+                VectorizedFor(run.count * parts, [=, y = run.out<T>()](int64_t i) {
+                  y[i] = std::max(std::min(x[i], high[i]), low[i]);
+                });
+              });
+            });
+}
 
 // How many boundaries satisfy `is_before`, which holds for a prefix. It does not branch on the
 // data.
@@ -180,7 +171,7 @@ OpTable SelectOps() {
       {"Select", kSelect, "T: type", MakeFrom<SelectShape, RunSelect>, kInPlace},
       {"SelectV2", kSelect, "T: type", MakeFrom<SelectV2Shape, RunSelectV2>, kInPlace},
       {"ClipByValue", "(t: T, clip_value_min: T, clip_value_max: T) -> (output: T)", "T: numeric",
-       Make<ClipByValue>, kInPlace},
+       MakeFrom<ClipShape, RunClip>, kInPlace},
       {"Bucketize", "(input: T) -> (output: int32)",
        "T: {index, float32, float64}, boundaries: list(float)", Make<Bucketize>},
       {"BoostedTreesBucketize",

@@ -24,10 +24,18 @@ struct Extent {
   int64_t end;
 };
 
+// Passes over NaN, as TensorFlow's pooling does.
+struct Larger : Function<kRealTypes> {
+  template <class T>
+  static T Apply(T total, T x) {
+    return std::max(total, x);
+  }
+};
+
 template <class T, PoolKind kKind>
 void PoolRowOf(const simd::PoolRow& row) {
   constexpr bool kIsMax = kKind == PoolKind::kMax;
-  using Combine = std::conditional_t<kIsMax, functions::Maximum, functions::Add>;
+  using Combine = std::conditional_t<kIsMax, Larger, functions::Add>;
   const WindowAxis axis = {.input = row.input_width,
                            .size = row.window,
                            .stride = row.stride,
@@ -77,6 +85,12 @@ class PoolWindow {
     }
     sizes_ = window_.Spatial(sizes, "ksize");
     window_.SetStrides(strides);
+    if (window_.padding() != Padding::kExplicit) return;
+    for (const WindowAxis& axis : Axes(Shape::Unknown())) {
+      const int64_t pad = std::max(axis.pad_before, axis.pad_after);
+      TR_REQUIRE(pad < axis.size, "the padding {} must be smaller than the window's size, {}", pad,
+                 axis.size);
+    }
   }
 
   Shape OutputShape(const Shape& shape) const {
@@ -92,6 +106,12 @@ class PoolWindow {
     std::array<WindowAxis, 3> axes;
     const int rank = window_.spatial_rank();
     for (int i = 0; i < rank; ++i) axes[3 - rank + i] = window_.Axis(i, input, sizes_[i]);
+    if (rank == 3 && window_.padding() == Padding::kSame) {
+      // In three dimensions, TensorFlow also centres windows that leave some input over.
+      for (WindowAxis& axis : axes) {
+        axis.pad_before = ((axis.output - 1) * axis.stride + axis.size - axis.input) / 2;
+      }
+    }
     return axes;
   }
 

@@ -180,7 +180,7 @@ void ReduceMean(const Tensor& input, const AxisSet& axes, Tensor& output) {
   ComputeAs(dtype, output, [&](Tensor& mean) {
     Reduce(ReduceOp::kSum, CastTensor(input, dtype), axes, mean);
     Dispatch<(kInexactTypes - kHalfTypes) | DType::kInt64 | DType::kUInt64>(dtype, [&]<class T>() {
-      if (kIsInteger<T> && count == 0) return;
+      if (!kIsFloat<T> && count == 0) return;
       const auto divisor = static_cast<std::conditional_t<kIsComplex<T>, double, T>>(count);
       T* values = mean.data<T>();
       VectorizedFor(mean.size(), [=](int64_t i) { values[i] /= divisor; });
