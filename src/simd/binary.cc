@@ -9,7 +9,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "simd/floats-inl.h"
+#include "simd/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tailrace::simd::HWY_NAMESPACE::floats {
@@ -20,6 +20,11 @@ HWY_INLINE Floats Sub(Floats a, Floats b) { return a - b; }
 HWY_INLINE Floats Mul(Floats a, Floats b) { return a * b; }
 HWY_INLINE Floats Div(Floats a, Floats b) { return a / b; }
 HWY_INLINE Floats SquaredDifference(Floats a, Floats b) { return (a - b) * (a - b); }
+HWY_INLINE Floats FloorDiv(Floats a, Floats b) { return hn::Floor(a / b); }
+HWY_INLINE Floats DivNoNan(Floats a, Floats b) { return hn::IfThenZeroElse(b == Splat(0), a / b); }
+HWY_INLINE Floats MulNoNan(Floats a, Floats b) { return hn::IfThenZeroElse(b == Splat(0), a * b); }
+HWY_INLINE Floats Xdivy(Floats a, Floats b) { return hn::IfThenZeroElse(a == Splat(0), a / b); }
+HWY_INLINE Floats Xlogy(Floats a, Floats b) { return MulNoNan(Log(b), a); }
 
 template <Floats (*kFunction)(Floats, Floats), bool kScalarFirst, bool kScalarSecond>
 void Map(const void* first, const void* second, void* out, int64_t count) {
@@ -60,20 +65,32 @@ BinaryLoops LoopsFor(BinaryOp op) {
   switch (op) {
     case BinaryOp::kAdd:
       return kLoops<Add>;
+    case BinaryOp::kAtan2:
+      return kLoops<Atan2>;
     case BinaryOp::kDiv:
       return kLoops<Div>;
+    case BinaryOp::kDivNoNan:
+      return kLoops<DivNoNan>;
+    case BinaryOp::kFloorDiv:
+      return kLoops<FloorDiv>;
     case BinaryOp::kMaximum:
       return kLoops<Maximum>;
     case BinaryOp::kMinimum:
       return kLoops<Minimum>;
     case BinaryOp::kMul:
       return kLoops<Mul>;
+    case BinaryOp::kMulNoNan:
+      return kLoops<MulNoNan>;
     case BinaryOp::kPow:
       return {Map<Pow, false, false>, Map<Pow, true, false>, PowOfScalar};
     case BinaryOp::kSquaredDifference:
       return kLoops<SquaredDifference>;
     case BinaryOp::kSub:
       return kLoops<Sub>;
+    case BinaryOp::kXdivy:
+      return kLoops<Xdivy>;
+    case BinaryOp::kXlogy:
+      return kLoops<Xlogy>;
   }
   return {};
 }

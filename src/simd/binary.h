@@ -6,7 +6,22 @@
 namespace tailrace::simd {
 
 // kMaximum and kMinimum give NaN if either argument is.
-enum class BinaryOp { kAdd, kDiv, kMaximum, kMinimum, kMul, kPow, kSquaredDifference, kSub };
+enum class BinaryOp {
+  kAdd,
+  kAtan2,
+  kDiv,
+  kDivNoNan,
+  kFloorDiv,
+  kMaximum,
+  kMinimum,
+  kMul,
+  kMulNoNan,
+  kPow,
+  kSquaredDifference,
+  kSub,
+  kXdivy,
+  kXlogy
+};
 
 // The pointers are untyped so that loops for every dtype share a signature. `out` may equal an
 // input.

@@ -1,5 +1,7 @@
 #include "simd/reduce.h"
 
+#include <cstring>
+
 #include "simd/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -56,9 +58,28 @@ HWY_INLINE Floats CombineFour(Lanes lanes, const float* x, int64_t stride) {
                      Op::Combine(lanes.Load(x + 2 * stride), lanes.Load(x + 3 * stride)));
 }
 
+// Rows shorter than a vector take one lane each.
+template <class Op>
+void EachShortRow(const float* x, float* out, int64_t rows, int64_t columns) {
+  constexpr int64_t kBand = 128;
+  float column[kBand];
+  for (; rows > 0; rows -= kBand, x += kBand * columns, out += kBand) {
+    const int64_t height = HWY_MIN(kBand, rows);
+    for (int64_t row = 0; row < height; ++row) out[row] = x[row * columns];
+    for (int64_t j = 1; j < columns; ++j) {
+      for (int64_t row = 0; row < height; ++row) column[row] = x[row * columns + j];
+      ForEachVector(0, height, [&](int64_t i, auto lanes) TR_SIMD_LAMBDA {
+        lanes.Store(Op::Combine(lanes.Load(out + i), lanes.Load(column + i)), out + i);
+      });
+    }
+  }
+}
+
 template <class Op>
 void EachRow(const void* in, void* out, int64_t rows, int64_t columns) {
   const auto* x = static_cast<const float*>(in);
+  if (columns > 0 && columns < 8)
+    return EachShortRow<Op>(x, static_cast<float*>(out), rows, columns);
   for (int64_t row = 0; row < rows; ++row, x += columns) {
     Floats total = Splat(Op::kIdentity);
     int64_t done = 0;
@@ -75,6 +96,15 @@ void EachRow(const void* in, void* out, int64_t rows, int64_t columns) {
 template <class Op>
 void EachColumn(const void* in, void* out, int64_t rows, int64_t columns, int64_t stride) {
   auto* totals = static_cast<float*>(out);
+  if (columns < kLanes && stride == columns && rows >= 4 * kLanes) {
+    // Several narrow rows are read as one that fills whole vectors.
+    float partial[2 * kLanes * kLanes];
+    const int64_t width = kLanes * columns, rest = rows % kLanes;
+    const float* last_rows = static_cast<const float*>(in) + (rows - rest) * columns;
+    EachColumn<Op>(in, partial, rows / kLanes, width, width);
+    std::memcpy(partial + width, last_rows, rest * columns * sizeof(float));
+    return EachColumn<Op>(partial, out, kLanes + rest, columns, columns);
+  }
   // Wide rows are read a few at a time, which the prefetcher can follow.
   const int64_t band = stride <= 64 ? 64 : 8;
   for (int64_t top = 0; top < rows; top += band) {
@@ -104,6 +134,23 @@ ReduceLoops LoopsFor(ReduceOp op) {
       return {EachRow<Min>, EachColumn<Min>};
   }
   return {};
+}
+
+template <bool kMax>
+int64_t IndexOfExtreme(const float* x, int64_t count) {
+  constexpr float kWorst = kMax ? -__FLT_MAX__ : __FLT_MAX__;
+  Floats best = Splat(kWorst);
+  ForEachVector(0, count, [&](int64_t i, auto lanes) TR_SIMD_LAMBDA {
+    const Floats values = lanes.Or(lanes.Load(x + i), kWorst);
+    best = kMax ? AtLeast(best, values) : AtMost(best, values);
+  });
+  const float extreme = kMax ? MaximumOf(best) : MinimumOf(best);
+  if (extreme == kWorst) return 0;
+  int64_t i = 0;
+  while (i + kLanes <= count && hn::AllFalse(kFloats, Whole().Load(x + i) == Splat(extreme)))
+    i += kLanes;
+  while (i + 1 < count && x[i] != extreme) ++i;
+  return i;
 }
 
 // kVectors of one pixel's channels, from the offsets [begin, end) of each input row.
@@ -156,6 +203,12 @@ HWY_AFTER_NAMESPACE();
 namespace tailrace::simd {
 
 ReduceLoops FindReduceLoops(ReduceOp op) { return TR_SIMD(floats::LoopsFor)(op); }
+int64_t ArgMax(const float* x, int64_t count) {
+  return TR_SIMD(floats::IndexOfExtreme<true>)(x, count);
+}
+int64_t ArgMin(const float* x, int64_t count) {
+  return TR_SIMD(floats::IndexOfExtreme<false>)(x, count);
+}
 void MaxPoolRow(const PoolRow& row) { TR_SIMD(floats::PoolMax)(row); }
 void AveragePoolRow(const PoolRow& row) { TR_SIMD(floats::PoolAverage)(row); }
 

@@ -19,6 +19,11 @@ struct ReduceLoops {
 // The float loops for the active instruction set.
 ReduceLoops FindReduceLoops(ReduceOp op);
 
+// The first of equal values wins. NaN never does: the answer is 0 if nothing beats the worst finite
+// value.
+int64_t ArgMax(const float* x, int64_t count);
+int64_t ArgMin(const float* x, int64_t count);
+
 // One row of a pooling op's output. All rows are [width, channels].
 struct PoolRow {
   // The input rows that the window covers.

@@ -20,12 +20,17 @@ namespace tailrace::simd::HWY_NAMESPACE::floats {
 namespace {
 
 HWY_INLINE Floats Abs(Floats x) { return hn::Abs(x); }
+HWY_INLINE Floats Atan(Floats x) { return Atan2(x, Splat(1)); }
 HWY_INLINE Floats Ceil(Floats x) { return hn::Ceil(x); }
 HWY_INLINE Floats Floor(Floats x) { return hn::Floor(x); }
 HWY_INLINE Floats Neg(Floats x) { return hn::Neg(x); }
 HWY_INLINE Floats Reciprocal(Floats x) { return Splat(1) / x; }
 HWY_INLINE Floats Round(Floats x) { return hn::Round(x); }
 HWY_INLINE Floats Rsqrt(Floats x) { return Splat(1) / hn::Sqrt(x); }
+HWY_INLINE Floats Sign(Floats x) {
+  return hn::IfThenElse(x < Splat(0), Splat(-1),
+                        hn::IfThenElse(x > Splat(0), Splat(1), hn::Abs(x)));
+}
 HWY_INLINE Floats Sqrt(Floats x) { return hn::Sqrt(x); }
 HWY_INLINE Floats Square(Floats x) { return x * x; }
 
@@ -113,6 +118,14 @@ UnaryLoop LoopFor(UnaryOp op) {
   switch (op) {
     case UnaryOp::kAbs:
       return Map<Abs>;
+    case UnaryOp::kAcos:
+      return Map<Acos>;
+    case UnaryOp::kAsin:
+      return Map<Asin>;
+    case UnaryOp::kAtan:
+      return Map<Atan>;
+    case UnaryOp::kAtanh:
+      return Map<Atanh>;
     case UnaryOp::kCeil:
       return Map<Ceil>;
     case UnaryOp::kCos:
@@ -123,24 +136,26 @@ UnaryLoop LoopFor(UnaryOp op) {
       return Map<Erf>;
     case UnaryOp::kErfc:
       return Map<Erfc>;
+    case UnaryOp::kErfinv:
+      return Map<Erfinv>;
     case UnaryOp::kExp:
       return Map<Exp>;
     case UnaryOp::kExpm1:
       return Map<Expm1>;
     case UnaryOp::kFloor:
       return Map<Floor>;
-    case UnaryOp::kLog:
-      return Map<Log>;
     case UnaryOp::kLog1p:
       return Map<Log1p>;
+    case UnaryOp::kLog:
+      return Map<Log>;
     case UnaryOp::kNeg:
       return Map<Neg>;
     case UnaryOp::kReciprocal:
       return Map<Reciprocal>;
-    case UnaryOp::kRelu:
-      return Map<Relu>;
     case UnaryOp::kRelu6:
       return Map<Relu6>;
+    case UnaryOp::kRelu:
+      return Map<Relu>;
     case UnaryOp::kRound:
       return Map<Round>;
     case UnaryOp::kRsqrt:
@@ -149,6 +164,8 @@ UnaryLoop LoopFor(UnaryOp op) {
       return Map<Selu>;
     case UnaryOp::kSigmoid:
       return Map<Sigmoid>;
+    case UnaryOp::kSign:
+      return Map<Sign>;
     case UnaryOp::kSin:
       return Map<AnySine<0>>;
     case UnaryOp::kSoftplus:

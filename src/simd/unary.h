@@ -7,11 +7,16 @@ namespace tailrace::simd {
 
 enum class UnaryOp {
   kAbs,
+  kAcos,
+  kAsin,
+  kAtan,
+  kAtanh,
   kCeil,
   kCos,
   kElu,
   kErf,
   kErfc,
+  kErfinv,
   kExp,
   kExpm1,
   kFloor,
@@ -25,12 +30,13 @@ enum class UnaryOp {
   kRsqrt,
   kSelu,
   kSigmoid,
+  kSign,
   kSin,
   kSoftplus,
   kSoftsign,
   kSqrt,
   kSquare,
-  kTanh,
+  kTanh
 };
 
 // The pointers are untyped so that loops for every dtype share a signature. They may be equal.

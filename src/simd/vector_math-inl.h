@@ -170,6 +170,65 @@ HWY_INLINE Floats Sine(Floats x, int quarter_turns) {
   return hn::Xor(hn::IfThenElse(is_odd, cosine, sine), sign);
 }
 
+inline constexpr float kPi = 3.14159265f;
+
+// For x in [0, 1].
+HWY_INLINE Floats SmallAtan(Floats x) {
+  return x * Polynomial(x * x, 1.0f, -0.333330733f, 0.199926192f, -0.142036429f, 0.106409277f,
+                        -0.0750428103f, 0.0426913591f, -0.0160685302f, 0.00284986488f);
+}
+
+HWY_INLINE Floats Atan2(Floats y, Floats x) {
+  const Floats rise = hn::Abs(y), run = hn::Abs(x);
+  const auto is_steep = rise > run;
+  const Floats slope = hn::IfThenElse(is_steep, run, rise) / hn::IfThenElse(is_steep, rise, run);
+  // Two zeros or two infinities have no quotient.
+  const Floats tie = hn::IfThenZeroElse(rise == Splat(0), Splat(1));
+  Floats angle = SmallAtan(hn::IfThenElse(rise == run, tie, slope));
+  angle = hn::IfThenElse(is_steep, Splat(kPi / 2) - angle, angle);
+  angle =
+      hn::IfThenElse(hn::RebindMask(kFloats, BitsOf(x) < SplatInt(0)), Splat(kPi) - angle, angle);
+  return hn::CopySignToAbs(angle, y);
+}
+
+// For a >= 0: asin(a) up to a = 1/2, and acos(a) / 2 beyond.
+HWY_INLINE Floats FoldedAsin(Floats a) {
+  const auto is_large = a > Splat(0.5f);
+  const Floats z = hn::IfThenElse(is_large, (Splat(1) - a) * Splat(0.5f), a * a);
+  return hn::IfThenElse(is_large, hn::Sqrt(z), a) * Polynomial(z, 1.0f, 0.166667901f, 0.0749443482f,
+                                                               0.0455501784f, 0.0238582008f,
+                                                               0.0426355919f);
+}
+
+HWY_INLINE Floats Asin(Floats x) {
+  const Floats folded = FoldedAsin(hn::Abs(x));
+  const Floats unfolded = Splat(kPi / 2) - (folded + folded);
+  return hn::CopySign(hn::IfThenElse(hn::Abs(x) > Splat(0.5f), unfolded, folded), x);
+}
+
+HWY_INLINE Floats Acos(Floats x) {
+  const Floats folded = hn::CopySign(FoldedAsin(hn::Abs(x)), x);
+  const Floats of_large = hn::IfThenElseZero(x < Splat(0), Splat(kPi)) + (folded + folded);
+  return hn::IfThenElse(hn::Abs(x) > Splat(0.5f), of_large, Splat(kPi / 2) - folded);
+}
+
+HWY_INLINE Floats Atanh(Floats x) {
+  const Floats a = hn::Abs(x);
+  return hn::CopySign(Log1p((a + a) / (Splat(1) - a)) * Splat(0.5f), x);
+}
+
+// After Giles: the quotient erfinv(x) / x is a smooth function of log(1 - x^2).
+HWY_INLINE Floats Erfinv(Floats x) {
+  const Floats w = hn::Neg(Log((Splat(1) - x) * (Splat(1) + x)));
+  const Floats middle = Polynomial(
+      w - Splat(2.5f), 1.50140936f, 0.246640286f, -0.00417738678f, -0.00125274188f, 2.18344439e-4f,
+      -4.96334693e-6f, -3.46270466e-6f, 4.66170463e-7f, 2.32326366e-8f, -8.79104188e-9f);
+  const Floats edge =
+      Polynomial(hn::Sqrt(w) - Splat(3), 2.83297691f, 1.00167403f, 0.00943935594f, -0.00762141402f,
+                 0.00573647481f, -0.00367700263f, 0.00135589316f, 1.04311645e-4f, -2.04976207e-4f);
+  return x * hn::IfThenElse(w < Splat(5), middle, hn::IfThenElse(w == Splat(kInfinity), w, edge));
+}
+
 }  // namespace tailrace::simd::HWY_NAMESPACE::floats
 HWY_AFTER_NAMESPACE();
 

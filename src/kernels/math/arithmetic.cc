@@ -26,11 +26,29 @@ bool IsMinusOneDivisor(T divisor) {
   return std::is_signed_v<T> && divisor == T(-1);
 }
 
+// std::norm takes a slow square root, and squares it.
+template <class T>
+T SquaredMagnitude(std::complex<T> z) {
+  return z.real() * z.real() + z.imag() * z.imag();
+}
+
+template <class T>
+T Quotient(T x, T y) {
+  return x / y;
+}
+
+// Doubles hold the squares of floats, so ordinary values need no slow scaling.
+Complex64 Quotient(Complex64 x, Complex64 y) {
+  const double scale = 1 / SquaredMagnitude(Complex128(y));
+  const Complex64 quotient(Mul::Apply<Complex128>(x, std::conj(y)) * scale);
+  return quotient == quotient ? quotient : x / y;
+}
+
 struct RealDiv : Function<kInexactTypes> {
   static constexpr auto kSimd = simd::BinaryOp::kDiv;
   template <class T>
   static T Apply(T x, T y) {
-    return x / y;
+    return Quotient(x, y);
   }
 };
 
@@ -45,13 +63,22 @@ struct TruncateDiv : Function<kRealTypes, kModerate> {
   }
 };
 
+double Remainder(double x, double y) { return std::fmod(x, y); }
+
+// fmod is slow. While the quotient is short, arithmetic on doubles is exact too.
+float Remainder(float x, float y) {
+  const double quotient = std::trunc(double{x} / y);
+  if (!(std::fabs(quotient) < 0x1p28) || std::isinf(y)) return std::fmod(x, y);
+  return std::copysign(static_cast<float>(x - quotient * y), x);
+}
+
 struct TruncateMod : Function<kFloatTypes | kIndexTypes, kModerate> {
   template <class T>
   static T Apply(T x, T y) {
     if constexpr (kIsInteger<T>) {
       return IsMinusOneDivisor(y) ? 0 : x % y;
     } else {
-      return std::fmod(x, y);
+      return Remainder(x, y);
     }
   }
 };
@@ -64,6 +91,7 @@ bool RoundedUp(T remainder, T divisor) {
 }
 
 struct FloorDiv : Function<kRealTypes, kModerate> {
+  static constexpr auto kSimd = simd::BinaryOp::kFloorDiv;
   template <class T>
   static T Apply(T x, T y) {
     if constexpr (kIsInteger<T>) {
@@ -92,16 +120,18 @@ struct WholeHalfQuotient : Function<DType::kFloat32, kModerate> {
 };
 
 struct DivNoNan : Function<kInexactTypes, kModerate> {
+  static constexpr auto kSimd = simd::BinaryOp::kDivNoNan;
   template <class T>
   static T Apply(T x, T y) {
     if constexpr (kIsComplex<T>) {
-      if (std::norm(y) == 0 || Mul::Apply(x, std::conj(y)) == T(0)) return 0;
+      if (SquaredMagnitude(y) == 0 || Mul::Apply(x, std::conj(y)) == T(0)) return 0;
     }
-    return y == T(0) ? T(0) : x / y;
+    return y == T(0) ? T(0) : Quotient(x, y);
   }
 };
 
 struct MulNoNan : Function<kInexactTypes> {
+  static constexpr auto kSimd = simd::BinaryOp::kMulNoNan;
   template <class T>
   static T Apply(T x, T y) {
     return y == T(0) ? T(0) : Mul::Apply(x, y);
@@ -109,13 +139,15 @@ struct MulNoNan : Function<kInexactTypes> {
 };
 
 struct Xdivy : Function<kInexactTypes, kModerate> {
+  static constexpr auto kSimd = simd::BinaryOp::kXdivy;
   template <class T>
   static T Apply(T x, T y) {
-    return x == T(0) ? T(0) : x / y;
+    return x == T(0) ? T(0) : Quotient(x, y);
   }
 };
 
 struct Xlogy : Function<kInexactTypes, kCostly> {
+  static constexpr auto kSimd = simd::BinaryOp::kXlogy;
   template <class T>
   static T Apply(T x, T y) {
     return x == T(0) ? T(0) : Mul::Apply(x, std::log(y));
@@ -147,6 +179,7 @@ struct Pow : Function<kInexactTypes | kSignedTypes, kCostly> {
 };
 
 struct Atan2 : Function<kFloatTypes, kCostly> {
+  static constexpr auto kSimd = simd::BinaryOp::kAtan2;
   template <class T>
   static T Apply(T y, T x) {
     return std::atan2(y, x);

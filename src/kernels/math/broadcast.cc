@@ -1,6 +1,7 @@
 #include "kernels/math/broadcast.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "kernels/kernel_support.h"
@@ -16,13 +17,16 @@ constexpr int64_t kShortRow = 32;
 // Threads take multiples of this many elements, so that they seldom share a cache line.
 constexpr int64_t kGrain = 64;
 
+// One run spans at most this many axes.
+constexpr int kTileRank = 3;
+
 struct Axis {
   int64_t size;
   int64_t strides[kMaxBroadcastInputs];  // In elements; 0 where an input repeats.
 };
 
 // The output's axes from the innermost, with neighbours merged where every input allows it. There
-// are at least two: the columns and the rows.
+// are at least three: the columns, the rows and the planes.
 SmallVector<Axis, 6> MergeAxes(std::span<const Tensor* const> inputs, const Shape& shape) {
   SmallVector<Axis, 6> axes;
   int64_t extents[kMaxBroadcastInputs] = {1, 1, 1, 1};
@@ -47,31 +51,33 @@ SmallVector<Axis, 6> MergeAxes(std::span<const Tensor* const> inputs, const Shap
     previous_repeats = repeats;
   }
   if (axes.empty()) axes.push_back({1, {1, 1, 1, 1}});
-  if (axes.size() == 1) axes.push_back({1, {}});
+  while (axes.size() < kTileRank) axes.push_back({1, {}});
   return axes;
 }
 
-// Part of one input, as a matrix.
-struct Tile {
-  const std::byte* data = nullptr;
-  int64_t rows = 0;
-  int64_t columns = 0;
-};
+// How far a run reaches along the columns, the rows and the planes. Only the outermost that is
+// more than 1 may be less than its whole axis.
+using Tile = std::array<int64_t, kTileRank>;
 
 template <class T>
-void Expand(const Tile& tile, int64_t row_stride, int64_t column_stride, T* to) {
+void Expand(const T* from, const Tile& tile, const Tile& strides, T* to) {
   constexpr int64_t kVector = 16 / sizeof(T);
-  const auto* from = reinterpret_cast<const T*>(tile.data);
-  const int64_t rows = tile.rows, columns = tile.columns;
-  for (int64_t row = 0; row < rows; ++row, from += row_stride, to += columns) {
-    if (column_stride != 0) {
-      std::memcpy(to, from, columns * sizeof(T));
-      continue;
-    }
-    // Whole vectors, which may spill into the next row or the block's slack.
-    const T value = *from;
-    for (int64_t i = 0; i < columns; i += kVector) {
-      for (int64_t j = 0; j < kVector; ++j) to[i + j] = value;
+  const auto [columns, rows, planes] = tile;
+  const auto [column_stride, row_stride, plane_stride] = strides;
+  for (int64_t plane = 0; plane < planes; ++plane, from += plane_stride) {
+    for (int64_t row = 0; row < rows; ++row, to += columns) {
+      const T* source = from + row * row_stride;
+      if (column_stride == 0) {
+        // Whole vectors, which may spill into the next row or the block's slack.
+        const T value = *source;
+        for (int64_t i = 0; i < columns; i += kVector) {
+          for (int64_t j = 0; j < kVector; ++j) to[i + j] = value;
+        }
+      } else if (columns <= 4) {
+        for (int64_t i = 0; i < 4; ++i) to[i] = source[std::min(i, columns - 1)];
+      } else {
+        std::memcpy(to, source, columns * sizeof(T));
+      }
     }
   }
 }
@@ -79,21 +85,24 @@ void Expand(const Tile& tile, int64_t row_stride, int64_t column_stride, T* to) 
 // One input's repetitions, written out. They are kept while the same ones are asked for.
 class Expansion {
  public:
-  const void* Of(DType dtype, const Tile& tile, int64_t row_stride, int64_t column_stride) {
-    if (tile.data != held_.data || tile.columns != held_.columns || tile.rows > held_.rows) {
-      DispatchBySize(dtype, [&]<class T>() {
-        if constexpr (std::is_trivially_copyable_v<T>) {
-          Expand(tile, row_stride, column_stride, reinterpret_cast<T*>(bytes_));
-        }
-      });
-      held_ = tile;
-    }
+  const void* Of(DType dtype, const void* from, const Tile& tile, const Tile& strides) {
+    const bool is_held = from == from_ && tile[0] == tile_[0] && tile[2] <= tile_[2] &&
+                         (tile[1] == tile_[1] || (tile[2] == 1 && tile[1] < tile_[1]));
+    if (is_held) return bytes_;
+    DispatchBySize(dtype, [&]<class T>() {
+      if constexpr (std::is_trivially_copyable_v<T>) {
+        Expand(static_cast<const T*>(from), tile, strides, reinterpret_cast<T*>(bytes_));
+      }
+    });
+    from_ = from;
+    tile_ = tile;
     return bytes_;
   }
 
  private:
-  alignas(64) std::byte bytes_[kBlockBytes + 16];
-  Tile held_;
+  alignas(64) std::byte bytes_[kBlockBytes + 64];
+  const void* from_ = nullptr;
+  Tile tile_ = {};
 };
 
 class Walker {
@@ -119,20 +128,19 @@ class Walker {
     }
     widens_ |= options.widen_halves && kHalfTypes.contains(output.dtype());
     const int64_t block = kBlockBytes / static_cast<int64_t>(largest);
-    if (is_plain && (columns.size < kShortRow || (rows_recur && axes_[1].size >= 16))) {
-      // Filling a block costs as much as using it, so a small output takes a small one.
-      const int64_t worthwhile =
-          columns.size < kShortRow ? std::max<int64_t>(16, axes_[1].size / 4) : axes_[1].size / 8;
-      max_rows_ = std::clamp<int64_t>(block / columns.size, 1, worthwhile);
+    if (is_plain && columns.size < kShortRow) {
+      max_tile_ = block;
+    } else if (is_plain && rows_recur) {
+      // Filling a block costs as much as using it, so a few rows take a small one.
+      max_tile_ = std::min(block, axes_[1].size / 8 * columns.size);
     }
-    if (!options.accepts_scalar || widens_ || repeating != 1) scalar_input_ = -1;
+    const bool spans_rows = axes_[1].size > 1 && max_tile_ >= 2 * columns.size;
+    if (!options.accepts_scalar || widens_ || repeating != 1 || spans_rows) scalar_input_ = -1;
     // Strings and objects cannot be copied as bytes, so they repeat by runs of one.
     max_columns_ = repeating == 0 || scalar_input_ >= 0 ? columns.size : is_plain ? block : 1;
   }
 
   void Walk(int64_t begin, int64_t end) const {
-    const Axis& columns = axes_[0];
-    const Axis& rows = axes_[1];
     Dims index(axes_.size());
     int64_t offsets[kMaxBroadcastInputs] = {};
     for (int64_t axis = 0, rest = begin; rest > 0; rest /= axes_[axis++].size) {
@@ -140,35 +148,59 @@ class Walker {
     }
     Expansion expansions[kMaxBroadcastInputs];
     for (int64_t at = begin; at < end;) {
-      Tile tile = {.rows = 1,
-                   .columns = std::min({columns.size - index[0], end - at, max_columns_})};
-      if (max_rows_ > 1 && tile.columns == columns.size) {
-        tile.rows = std::min(max_rows_, rows.size - index[1]);
-        if (tile.rows * columns.size > end - at) tile.rows = (end - at) / columns.size;
-      }
+      Tile tile = {std::min({axes_[0].size - index[0], end - at, max_columns_}), 1, 1};
       ElementRun run = {.output = output_.bytes() + at * SizeOf(output_.dtype()),
-                        .count = tile.rows * tile.columns,
-                        .scalar_input = tile.rows == 1 ? scalar_input_ : -1};
+                        .count = tile[0],
+                        .scalar_input = scalar_input_};
+      const int64_t room = std::min(max_tile_, end - at);
+      int outermost = 0;
+      while (outermost + 1 < kTileRank && tile[outermost] == axes_[outermost].size &&
+             2 * run.count <= room) {
+        ++outermost;
+        tile[outermost] = std::min(axes_[outermost].size - index[outermost], room / run.count);
+        run.count *= tile[outermost];
+      }
+
+      bool expands = false;
       for (int i = 0; i < inputs_.size(); ++i) {
         const DType dtype = inputs_[i]->dtype();
-        tile.data = inputs_[i]->bytes() + offsets[i] * SizeOf(dtype);
-        const bool is_contiguous =
-            columns.strides[i] != 0 && (tile.rows == 1 || rows.strides[i] != 0);
-        run.inputs[i] = is_contiguous || run.count == 1 || i == run.scalar_input
-                            ? tile.data
-                            : expansions[i].Of(dtype, tile, rows.strides[i], columns.strides[i]);
+        run.inputs[i] = inputs_[i]->bytes() + offsets[i] * SizeOf(dtype);
+        const Tile strides = {axes_[0].strides[i], axes_[1].strides[i], axes_[2].strides[i]};
+        bool repeats = false;
+        for (int axis = 0; axis <= outermost; ++axis)
+          repeats |= tile[axis] > 1 && strides[axis] == 0;
+        if (!repeats || i == run.scalar_input) continue;
+        run.inputs[i] = expansions[i].Of(dtype, run.inputs[i], tile, strides);
+        expands = true;
       }
-      widens_ ? RunOnFloats(run) : body_(run);
-      at += run.count;
-      if (tile.columns == columns.size) {
-        Advance(1, tile.rows, index, offsets);
+
+      if (outermost == 0 && !expands && tile[0] == axes_[0].size) {
+        outermost = 1;
+        tile[1] = std::min(axes_[1].size - index[1], (end - at) / tile[0]);
+        RunRows(run, tile[1]);
       } else {
-        Advance(0, tile.columns, index, offsets);
+        widens_ ? RunOnFloats(run) : body_(run);
       }
+      at += tile[0] * tile[1] * tile[2];
+      Advance(outermost, tile[outermost], index, offsets);
     }
   }
 
  private:
+  // A run for each of `rows` whole rows, with little to do between them.
+  void RunRows(ElementRun run, int64_t rows) const {
+    int64_t steps[kMaxBroadcastInputs] = {};
+    for (int i = 0; i < inputs_.size(); ++i)
+      steps[i] = axes_[1].strides[i] * SizeOf(inputs_[i]->dtype());
+    const int64_t output_step = run.count * SizeOf(output_.dtype());
+    for (; rows > 0; --rows) {
+      widens_ ? RunOnFloats(run) : body_(run);
+      for (int i = 0; i < kMaxBroadcastInputs; ++i)
+        run.inputs[i] = run.input<std::byte>(i) + steps[i];
+      run.output = run.out<std::byte>() + output_step;
+    }
+  }
+
   // Moves along an axis, at most to its end, which carries into the next.
   void Advance(size_t axis, int64_t steps, Dims& index, int64_t* offsets) const {
     for (; axis < axes_.size(); ++axis, steps = 1) {
@@ -206,8 +238,8 @@ class Walker {
   SmallVector<Axis, 6> axes_;
   bool widens_ = false;
   int scalar_input_ = -1;
-  int64_t max_rows_ = 1;
-  int64_t max_columns_;
+  int64_t max_tile_ = 0;  // Elements in a run of several rows.
+  int64_t max_columns_;   // Elements in a run within one row.
 };
 
 }  // namespace

@@ -2,8 +2,10 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "kernels/math/elementwise.h"
+#include "simd/halves.h"
 
 namespace tailrace {
 namespace {
@@ -39,8 +41,14 @@ void ConvertLoop(const void* in, void* out, int64_t count) {
   }
 }
 
+void CopyFloats(const void* in, void* out, int64_t count) {
+  std::memcpy(out, in, count * sizeof(float));
+}
+
 simd::UnaryLoop FindConversion(DType from, DType to) {
-  return Dispatch<kDirectTypes>(from, [&]<class From>() {
+  if (from == DType::kFloat32 && to == from) return CopyFloats;
+  if (from == DType::kBool) from = DType::kUInt8;
+  return Dispatch<kDirectTypes - DType::kBool>(from, [&]<class From>() {
     // An integer's bits are the same whether or not its new type is signed.
     constexpr bool kIsWhole = std::is_integral_v<From>;
     constexpr DTypeSet kTargets = kIsWhole ? kDirectTypes - kUnsignedTypes : kDirectTypes;
@@ -131,14 +139,18 @@ DType StorageType(DType dtype) {
 }
 
 void HalvesToFloats(DType dtype, const void* from, float* to, int64_t count) {
+  const auto widen = dtype == DType::kFloat16 ? simd::WidenFloat16 : simd::WidenBFloat16;
+  int64_t i = widen(static_cast<const uint16_t*>(from), to, count);
   Dispatch<kHalfTypes>(dtype, [&]<class T>() {
-    VectorizedFor(count, [=](int64_t i) { to[i] = static_cast<const T*>(from)[i]; });
+    for (; i < count; ++i) to[i] = static_cast<const T*>(from)[i];
   });
 }
 
 void FloatsToHalves(DType dtype, const float* from, void* to, int64_t count) {
+  const auto narrow = dtype == DType::kFloat16 ? simd::NarrowToFloat16 : simd::NarrowToBFloat16;
+  int64_t i = narrow(from, static_cast<uint16_t*>(to), count);
   Dispatch<kHalfTypes>(dtype, [&]<class T>() {
-    VectorizedFor(count, [=](int64_t i) { static_cast<uint16_t*>(to)[i] = T(from[i]).bits; });
+    for (; i < count; ++i) static_cast<T*>(to)[i] = T(from[i]);
   });
 }
 

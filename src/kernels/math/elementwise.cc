@@ -46,7 +46,9 @@ DType SignedType(DType dtype) {
   }
 }
 
-DType OperandType(const Attrs& attrs) { return attrs.Has("T") ? attrs.Type("T") : DType::kBool; }
+DType OperandType(const Attrs& attrs) {
+  return attrs.Has("T") && attrs.Type("T") != DType::kBool ? attrs.Type("T") : DType::kInt8;
+}
 
 void Apply(const UnaryFunction& function, const Tensor& x, Tensor& y) {
   if (IsDirect(x, y, function.cycles)) return function.loop(x.bytes(), y.bytes(), y.size());

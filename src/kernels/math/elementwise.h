@@ -138,7 +138,8 @@ BinaryFunction FindBinary(DType dtype) {
   });
 }
 
-// The attribute T, or bool for the logical ops, which have none.
+// The attribute T, which is bool for ops that have none. Bools count as int8, whose loops
+// vectorise.
 DType OperandType(const Attrs& attrs);
 
 template <class F>

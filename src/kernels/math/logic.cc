@@ -8,7 +8,7 @@ namespace tailrace {
 namespace {
 
 template <bool kEqual>
-struct Equals : Function<kNumberTypes | kQuantizedTypes | DType::kBool | DType::kString> {
+struct Equals : Function<kNumberTypes | kQuantizedTypes | DType::kString> {
   static constexpr bool kIgnoresSign = true;
   template <class T>
   static bool Apply(const T& x, const T& y) {
@@ -30,7 +30,7 @@ struct LessEqual : Function<kRealTypes> {
   }
 };
 
-struct OnBits : Function<kIntegerTypes | DType::kBool> {
+struct OnBits : Function<kIntegerTypes> {
   static constexpr bool kIgnoresSign = true;
 };
 
@@ -60,7 +60,10 @@ struct Not : OnBits {
   static T Apply(T x) {
     return ~x;
   }
-  static bool Apply(bool x) { return !x; }
+};
+
+struct LogicalNot : Function<DType::kInt8> {
+  static bool Apply(int8_t x) { return x == 0; }
 };
 
 template <class T>
@@ -129,7 +132,7 @@ class LenientEquality final : public Kernel {
 template <bool kEqual>
 std::unique_ptr<Kernel> MakeEquality(const Attrs& attrs) {
   if (attrs.Bool("incompatible_shape_error")) return MakeBinary<Equals<kEqual>>(attrs);
-  return std::make_unique<LenientEquality>(FindBinary<Equals<kEqual>>(attrs.Type("T")), !kEqual);
+  return std::make_unique<LenientEquality>(FindBinary<Equals<kEqual>>(OperandType(attrs)), !kEqual);
 }
 
 constexpr std::string_view kComparison = "(x: T, y: T) -> (z: bool)";
@@ -149,7 +152,7 @@ OpTable LogicOps() {
       {"GreaterEqual", kComparison, "T: real", Make<Swapped, FindBinary<LessEqual>>},
       {"LogicalAnd", kLogical, "", MakeBinary<And>, kInPlace},
       {"LogicalOr", kLogical, "", MakeBinary<Or>, kInPlace},
-      {"LogicalNot", "(x: bool) -> (y: bool)", "", MakeUnary<Not>, kInPlace},
+      {"LogicalNot", "(x: bool) -> (y: bool)", "", MakeUnary<LogicalNot>, kInPlace},
       {"BitwiseAnd", kBinary, "T: integer", MakeBinary<And>, kInPlace},
       {"BitwiseOr", kBinary, "T: integer", MakeBinary<Or>, kInPlace},
       {"BitwiseXor", kBinary, "T: integer", MakeBinary<Xor>, kInPlace},

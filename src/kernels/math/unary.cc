@@ -70,10 +70,15 @@ double LogGamma(double x) {
 }
 
 TR_TUNED_FUNCTION(Abs, kFloatTypes | kSignedTypes, kCheap, x <= 0 ? 0 - x : x);
+TR_TUNED_FUNCTION(Acos, kInexactTypes, kCostly, std::acos(x));
+TR_TUNED_FUNCTION(Asin, kInexactTypes, kCostly, std::asin(x));
+TR_TUNED_FUNCTION(Atan, kInexactTypes, kCostly, std::atan(x));
+TR_TUNED_FUNCTION(Atanh, kInexactTypes, kCostly, std::atanh(x));
 TR_TUNED_FUNCTION(Ceil, kFloatTypes, kCheap, std::ceil(x));
 TR_TUNED_FUNCTION(Cos, kInexactTypes, kModerate, std::cos(x));
 TR_TUNED_FUNCTION(Erf, kFloatTypes, kModerate, std::erf(x));
 TR_TUNED_FUNCTION(Erfc, kFloatTypes, kModerate, std::erfc(x));
+TR_TUNED_FUNCTION(Erfinv, kFloatTypes, kCostly, T(InverseErf(x)));
 TR_TUNED_FUNCTION(Exp, kInexactTypes, kModerate, std::exp(x));
 TR_TUNED_FUNCTION(Expm1, kInexactTypes, kModerate, ExpMinusOne(x));
 TR_TUNED_FUNCTION(Floor, kFloatTypes, kCheap, std::floor(x));
@@ -84,24 +89,19 @@ TR_TUNED_FUNCTION(Reciprocal, kInexactTypes, kCheap, T(1) / x);
 TR_TUNED_FUNCTION(Round, kFloatTypes | kSignedTypes, kCheap, RoundToEven(x));
 TR_TUNED_FUNCTION(Rsqrt, kInexactTypes, kCheap, T(1) / std::sqrt(x));
 TR_TUNED_FUNCTION(Sigmoid, kInexactTypes, kModerate, T(1) / (T(1) + std::exp(-x)));
+TR_TUNED_FUNCTION(Sign, kNegatableTypes, kCheap, SignOf(x));
 TR_TUNED_FUNCTION(Sin, kInexactTypes, kModerate, std::sin(x));
 TR_TUNED_FUNCTION(Sqrt, kInexactTypes, kCheap, std::sqrt(x));
 TR_TUNED_FUNCTION(Square, kNumberTypes, kCheap, functions::Mul::Apply(x, x));
 TR_TUNED_FUNCTION(Tanh, kInexactTypes, kModerate, std::tanh(x));
 
-TR_FUNCTION(Acos, kInexactTypes, kCostly, std::acos(x));
 TR_FUNCTION(Acosh, kInexactTypes, kCostly, std::acosh(x));
-TR_FUNCTION(Asin, kInexactTypes, kCostly, std::asin(x));
 TR_FUNCTION(Asinh, kInexactTypes, kCostly, std::asinh(x));
-TR_FUNCTION(Atan, kInexactTypes, kCostly, std::atan(x));
-TR_FUNCTION(Atanh, kInexactTypes, kCostly, std::atanh(x));
 TR_FUNCTION(Cosh, kInexactTypes, kCostly, std::cosh(x));
 TR_FUNCTION(Sinh, kInexactTypes, kCostly, std::sinh(x));
 TR_FUNCTION(Tan, kInexactTypes, kCostly, std::tan(x));
-TR_FUNCTION(Sign, kNegatableTypes, kCheap, SignOf(x));
 TR_FUNCTION(Lgamma, kFloatTypes, kCostly, T(LogGamma(x)));
 TR_FUNCTION(Psi, kFloatTypes, kCostly, T(Digamma(x)));
-TR_FUNCTION(Erfinv, kFloatTypes, kCostly, T(InverseErf(x)));
 TR_FUNCTION(Ndtri, kFloatTypes, kCostly, T(NormalQuantile(x)));
 
 TR_FUNCTION(IsFinite, kFloatTypes, kCheap, std::isfinite(x));

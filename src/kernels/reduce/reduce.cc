@@ -33,6 +33,7 @@ void EachRow(const void* in, void* out, int64_t rows, int64_t columns) {
       T totals[kTotals];
       std::copy_n(x, kTotals, totals);
       for (i = kTotals; i + kTotals <= columns; i += kTotals) {
+#pragma GCC unroll 4
         for (int64_t j = 0; j < kTotals; ++j) totals[j] = F::Apply(totals[j], x[i + j]);
       }
       for (T part : totals) total = F::Apply(total, part);

@@ -116,6 +116,12 @@ void ArgShape(ShapeContext& c) {
 template <class T, bool kMax>
 void FindExtremes(const T* x, int64_t length, int64_t stride, int64_t width, int64_t* indices) {
   constexpr T kWorst = kMax ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max();
+  if constexpr (std::is_same_v<T, float>) {
+    if (stride == 1 && length >= 16) {
+      *indices = (kMax ? simd::ArgMax : simd::ArgMin)(x, length);
+      return;
+    }
+  }
   if (width == 1) {
     T best = kWorst;
     int64_t index = 0;
@@ -129,11 +135,12 @@ void FindExtremes(const T* x, int64_t length, int64_t stride, int64_t width, int
   std::fill_n(best, width, kWorst);
   std::fill_n(indices, width, 0);
   for (int64_t i = 0; i < length; ++i, x += stride) {
-    for (int64_t j = 0; j < width; ++j) {
-      const bool wins = kMax ? x[j] > best[j] : x[j] < best[j];
-      indices[j] += (i - indices[j]) * wins;
-      best[j] = kMax ? std::max(best[j], x[j]) : std::min(best[j], x[j]);
-    }
+    VectorizedFor(width, [&best, x, indices, i](int64_t j) {
+      const T value = x[j], old = best[j];
+      const int64_t wins = -int64_t{kMax ? value > old : value < old};
+      indices[j] ^= (indices[j] ^ i) & wins;
+      best[j] = kMax ? std::max(old, value) : std::min(old, value);
+    });
   }
 }
 
