@@ -87,8 +87,10 @@ Tensor DecodeStrings(const BundleEntry& entry, std::string_view bytes) {
 }
 
 [[noreturn]] void FailInFile(const Error& error, std::string_view name, const std::string& path) {
-  Fail(error.code() == Code::kInvalidArgument ? Code::kDataLoss : error.code(),
-       "cannot read {} from {}: {}", Quote(name), Quote(path), error.message());
+  const bool is_malformed =
+      error.code() == Code::kInvalidArgument || error.code() == Code::kInternal;
+  Fail(is_malformed ? Code::kDataLoss : error.code(), "cannot read {} from {}: {}", Quote(name),
+       Quote(path), error.message());
 }
 
 }  // namespace

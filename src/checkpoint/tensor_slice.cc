@@ -60,15 +60,15 @@ SliceSpec ParseSliceSpec(std::string_view text) {
 }
 
 Shape SliceShape(const TensorSlice& slice, const Shape& full_shape) {
-  TR_REQUIRE(slice.size() == full_shape.rank(), "a slice of rank {} does not fit the shape {}",
-             slice.size(), full_shape);
+  TR_CHECK(slice.size() == full_shape.rank(), kInternal,
+           "a slice of rank {} does not fit the shape {}", slice.size(), full_shape);
   Shape shape = full_shape;
   for (int axis = 0; axis < shape.rank(); ++axis) {
     const auto [start, length] = slice[axis];
     if (start == 0 && length == Extent::kWholeAxis) continue;
-    TR_REQUIRE(start >= 0 && length >= 0 && length <= full_shape[axis] - start,
-               "a slice of {} from {} on axis {} does not fit the shape {}", length, start, axis,
-               full_shape);
+    TR_CHECK(start >= 0 && length >= 0 && length <= full_shape[axis] - start, kInternal,
+             "a slice of {} from {} on axis {} does not fit the shape {}", length, start, axis,
+             full_shape);
     shape.Set(axis, length);
   }
   return shape;

@@ -28,7 +28,7 @@ struct SliceSpec {
 // "4 6 0,2:-" is rows 0 and 1 of a [4,6] tensor.
 SliceSpec ParseSliceSpec(std::string_view text);
 
-// Fails unless the slice lies inside `full_shape`.
+// Fails unless the slice lies inside `full_shape`, with INTERNAL as TensorFlow does.
 Shape SliceShape(const TensorSlice& slice, const Shape& full_shape);
 
 // The index key under which that slice of the tensor `name` is stored.

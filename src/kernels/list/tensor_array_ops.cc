@@ -82,7 +82,7 @@ class TensorArray final : public Object {
     bool was_read = false;
   };
 
-  void RequireOpen() const { TR_CHECK(!is_closed_, kNotFound, "the tensor array was closed"); }
+  void RequireOpen() const { TR_REQUIRE(!is_closed_, "the tensor array was closed"); }
 
   Slot& SlotAt(int64_t index) {
     TR_REQUIRE(InRange(index, slots_.size()), "index {} is not in a tensor array of {} items",
