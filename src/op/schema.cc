@@ -110,7 +110,8 @@ void OpSchema::InferAttrs(std::span<const DType> input_types, std::span<const in
     for (DType dtype : input_types.subspan(next, length)) types.push_back(WithoutRef(dtype));
     next += length;
     infer(inputs[i].number_attr, static_cast<int64_t>(length));
-    if (length > 0) infer(inputs[i].type_attr, types[0]);
+    // An output of an op that we lack has no known dtype, so the default applies.
+    if (length > 0 && types[0] != DType::kInvalid) infer(inputs[i].type_attr, types[0]);
     infer(inputs[i].type_list_attr, std::move(types));
   }
 }
