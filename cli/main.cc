@@ -50,13 +50,15 @@ void AddCallFlags(CLI::App& command, ModelFlags& model, CallFlags& call) {
   command.add_option("--signature", call.signature, "Default: serving_default, or the only one")
       ->type_name("KEY");
   AddList(command, "--fetch", call.fetches, "TENSOR", "An output's key or any tensor's name");
-  command.add_option("--pixel-range", call.pixel_range, "Scale pictures for float inputs")
+  command
+      .add_option("--pixel-range", call.pixel_range, "Scale pictures, as in 0,1 (default: 0,255)")
       ->delimiter(',')
       ->expected(2)
       ->allow_extra_args(false)
-      ->type_name("BLACK,WHITE");
+      ->option_text("BLACK,WHITE");
   command.add_option("--threads", model.threads, "Default: TAILRACE_NUM_THREADS, or every core")
-      ->check(CLI::Range(1, kMostThreads));
+      ->check(CLI::Range(1, kMostThreads))
+      ->option_text("N");
 }
 
 int Report(std::string_view message, int status) {
@@ -103,7 +105,8 @@ int Main(int argc, char** argv) {
       AddModelCommand(app, "bench", "Measure load time, first run, latency and memory", model);
   AddCallFlags(bench, model, call);
   bench.add_option("--seconds", bench_flags.seconds, "How long to measure (default: 1)")
-      ->check(CLI::Range(0.0, kMostSeconds));
+      ->check(CLI::Range(0.0, kMostSeconds))
+      ->option_text("S");
 
   if (const std::optional<int> status = Parse(app, argc, argv)) return *status;
   if (run.parsed()) Run(model, call, run_flags);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "cli/values/csv_rows.h"
 #include "cli/values/encoding.h"
@@ -33,21 +34,28 @@ char DelimiterOf(std::string_view line, char fallback) {
   return fallback;
 }
 
-Rows SplitRows(std::string_view text, std::string_view key, DType dtype) {
-  // Excel's way to declare the delimiter.
+bool HasCell(std::string_view line, char delimiter, std::string_view wanted) {
+  for (size_t start = 0, end = 0; end != kAbsent; start = end + 1) {
+    end = line.find(delimiter, start);
+    if (Trim(line.substr(start, end - start), " \"") == wanted) return true;
+  }
+  return false;
+}
+
+// Removes a line such as "sep=;", with which Excel declares the delimiter.
+char TakeDelimiter(std::string_view& text, std::string_view key, DType dtype) {
   if (text.starts_with("sep=") && text.find_first_of("\r\n") == 5) {
-    return SplitCsv(text.substr(5), text[4]);
+    return std::exchange(text, text.substr(5))[4];
   }
   const std::string_view lines = Trim(text, " \t\r\n");
   const std::string_view first = lines.substr(0, lines.find_first_of("\r\n"));
   // Where there may be text, only a header can be trusted to hold no stray delimiter.
-  if (first.find(key) != kAbsent) {
-    if (const char delimiter = DelimiterOf(first, 0)) return SplitCsv(text, delimiter);
-  }
-  if (dtype == DType::kString) return SplitCsv(text, ',');
+  const char in_header = DelimiterOf(first, '\0');
+  if (in_header && HasCell(first, in_header, key)) return in_header;
+  if (dtype == DType::kString) return ',';
   // Numbers may have a title above them, so their last line is the one to judge by.
   const std::string_view last = lines.substr(lines.find_last_of("\r\n") + 1);
-  return SplitCsv(text, DelimiterOf(last, Trim(last).find(' ') == kAbsent ? ',' : ' '));
+  return DelimiterOf(last, Trim(last).find(' ') == kAbsent ? ',' : ' ');
 }
 
 // Returns whether the first row names the column.
@@ -81,15 +89,15 @@ void TidyNumbers(Rows& rows) {
   }
 }
 
-// A bad number, such as "1.5kg", "$3" or "N/A", must not pass for a heading.
+// A bad number, such as "1.5kg", "N/A" or "#DIV/0!", must not pass for a heading.
 bool IsHeading(const CsvRow& row) {
-  if (row.cells[0].starts_with('#') && row.cells[0] != "#N/A") return true;
+  if (row.cells[0] == "#" || row.cells[0].starts_with("# ")) return true;
   bool has_word = false;
   for (std::string cell : row.cells) {
     for (char& c : cell) c = c == ',' ? '.' : static_cast<char>(std::tolower(c & 0xff));
     if (ParseNumber(cell) || cell == "true" || cell == "false") return false;
     const bool is_missing = cell == "na" || cell == "n/a" || cell == "null" || cell == "none";
-    has_word |= !is_missing && (std::isalpha(cell[0] & 0xff) || cell[0] == '_' || cell[0] < 0);
+    has_word |= !is_missing && (std::isalpha(cell[0] & 0xff) || cell[0] == '_' || (cell[0] & 0x80));
   }
   return has_word;
 }
@@ -126,7 +134,7 @@ void RemoveHeadings(Rows& rows, std::vector<std::string>& notes) {
 }
 
 // Spreadsheets write the empty columns around a table.
-void RemoveEmptyMargins(Rows& rows) {
+void RemoveEmptyMargins(Rows& rows, std::vector<std::string>& notes) {
   size_t left = SIZE_MAX;
   size_t right = 0;
   for (const CsvRow& row : rows) {
@@ -138,10 +146,11 @@ void RemoveEmptyMargins(Rows& rows) {
   }
   // In a single row, an empty cell is as likely to be a missing value.
   if (rows.size() == 1) left = 0;
+  if (left >= right) return;
+  if (left > 0) notes.push_back(Format("the empty columns before column {} are skipped", left + 1));
   for (CsvRow& row : rows) {
-    if (left >= right) break;
     row.cells.resize(std::min(row.cells.size(), right));
-    row.cells.erase(row.cells.begin(), row.cells.begin() + std::min(left, row.cells.size()));
+    row.cells.erase(row.cells.begin(), row.cells.begin() + std::min(left, row.cells.size() - 1));
   }
 }
 
@@ -217,7 +226,8 @@ Tensor ToTensor(const Rows& rows, DType dtype) {
 
 Tensor ParseCsvTensor(std::string_view text, std::string_view key, DType dtype,
                       std::vector<std::string>& notes) {
-  Rows rows = SplitRows(text, key, dtype);
+  const char delimiter = TakeDelimiter(text, key, dtype);
+  Rows rows = SplitCsv(text, delimiter);
   TR_REQUIRE(!rows.empty(), "it holds no values");
   const size_t width = rows[0].cells.size();
   const bool is_named = KeepNamedColumn(key, rows);
@@ -230,10 +240,12 @@ Tensor ParseCsvTensor(std::string_view text, std::string_view key, DType dtype,
     return ToTensor(rows, dtype);
   }
   TidyNumbers(rows);
-  if (!is_named) RemoveHeadings(rows, notes);
-  RemoveEmptyMargins(rows);
+  if (!is_named) {
+    RemoveEmptyMargins(rows, notes);
+    RemoveHeadings(rows, notes);
+  }
   // Semicolons come from places where a point groups thousands.
-  ResolveDecimalMarks(rows, text.find(';', text.find_first_of("\r\n")) != kAbsent);
+  ResolveDecimalMarks(rows, delimiter == ';');
   return ToTensor(rows, dtype);
 }
 

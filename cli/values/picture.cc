@@ -75,8 +75,8 @@ Tensor DecodePicture(std::string_view bytes, const TensorSpec& input,
   if (layout.has_batch) shape.Insert(0, 1);
   pixels = pixels.Reshaped(shape);
 
-  if (!kFloatTypes.contains(input.dtype)) return ConvertTensor(pixels, input.dtype);
   if (!pixel_range.empty()) return Scaled(pixels, input.dtype, pixel_range[0], pixel_range[1]);
+  if (!kFloatTypes.contains(input.dtype)) return ConvertTensor(pixels, input.dtype);
   notes.push_back(
       "its pixels are fed as 0 to 255; if the model expects another range, give it, as "
       "in --pixel-range 0,1");

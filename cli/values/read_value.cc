@@ -64,7 +64,8 @@ Tensor FitTable(const Tensor& table, const Shape& wanted) {
       if (shape.has_rank()) return table.Reshaped(shape);
     }
   }
-  const bool may_be_decimals = columns == 2 && table.dtype() != DType::kString;
+  const bool may_be_decimals = columns == 2 && table.dtype() != DType::kString &&
+                               wanted.rank() > 0 && wanted.Product(1, wanted.rank()) == 1;
   Fail(Code::kInvalidArgument, "its table of shape {} does not fit the input's shape {}{}",
        table.shape(), wanted,
        may_be_decimals ? "; if its commas are decimal marks, make them points" : "");

@@ -179,7 +179,12 @@ void FailNotSavedModel(const std::string& path) {
 }
 
 SharedBytes ReadSavedModelProto(const std::string& path) {
-  return ToBinaryProto(path, ReadModelFile(path), "SavedModel");
+  SharedBytes proto = ToBinaryProto(path, ReadModelFile(path), "SavedModel");
+  // A GraphDef's field 1 is a message, where a SavedModel's is a number.
+  TR_CHECK(!proto.view().starts_with('\x0a'), kDataLoss,
+           "{} is not a SavedModel's graph: if it is a frozen graph, give it another name",
+           Quote(path));
+  return proto;
 }
 
 SharedBytes ReadGraphDefProto(const std::string& path) {

@@ -140,7 +140,8 @@ def test_inspect_lists_every_unsupported_op_that_is_reached(tmp_path):
     nodes = (
         placeholder("x")
         + node("a", "FirstCustom", "x")
-        + node("b", "SecondCustom", "a")
+        + node("default_dtype", "ComplexAbs", "a")
+        + node("b", "SecondCustom", "default_dtype")
         + node("unused", "ThirdCustom", "x")
         + node("y", "Neg", "x")
     )

@@ -1,7 +1,9 @@
 #include "model/model.h"
 
 #include <cmath>
+#include <cstdio>
 
+#include "base/file.h"
 #include "model/model_schema.h"
 #include "support/ops.h"
 #include "tensor/tensor_proto.h"
@@ -59,6 +61,20 @@ TEST(ModelTest, LoadsIntoTheCallersEmptyGraph) {
   EXPECT_TRUE(Says(ErrorOf([&] { Model::LoadSavedModel(kDemoModel, options); }),
                    Code::kInvalidArgument, "must be empty"));
   EXPECT_EQ(options.graph->size(), size);
+}
+
+TEST(ModelTest, AFailedLoadLeavesTheCallersGraphEmpty) {
+  const std::string folder = testing::TempDir() + "tailrace_model_without_variables";
+  const std::string file = JoinPath(folder, "saved_model.pb");
+  WriteFile(file, ReadFile(JoinPath(kDemoModel, "saved_model.pb")));
+  const LoadOptions options{.graph = MakeRef<Graph>()};
+  EXPECT_TRUE(Says(ErrorOf([&] { Model::LoadSavedModel(folder, options); }), Code::kNotFound,
+                   "variables.index' is missing"));
+  EXPECT_EQ(options.graph->size(), 0);
+  EXPECT_TRUE(options.graph->library()->All().empty());
+  EXPECT_TRUE(Model::LoadSavedModel(kDemoModel, options));
+  std::remove(file.c_str());
+  std::remove(folder.c_str());
 }
 
 TEST(ModelTest, LoadSavedModelTakesOnlyTheFolderItself) {

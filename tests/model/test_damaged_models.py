@@ -111,6 +111,11 @@ def test_paths_that_hold_no_model(model, tmp_path):
     assert_fails("run", model / "variables", saying=["checkpoint"])
 
 
+def test_a_frozen_graph_under_a_saved_models_name(model):
+    (model / GRAPH).write_bytes(b"\x0a\x09\x0a\x01x\x12\x04NoOp")
+    assert_fails("run", model, saying=[model / GRAPH, "frozen graph"])
+
+
 def test_bad_text_gives_its_place(tmp_path):
     path = tmp_path / "graph.pbtxt"
     path.write_text('node {\n  nmae: "x"\n}')
