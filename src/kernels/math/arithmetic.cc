@@ -26,22 +26,18 @@ bool IsMinusOneDivisor(T divisor) {
   return std::is_signed_v<T> && divisor == T(-1);
 }
 
-// std::norm takes a slow square root, and squares it.
-template <class T>
-T SquaredMagnitude(std::complex<T> z) {
-  return z.real() * z.real() + z.imag() * z.imag();
-}
-
 template <class T>
 T Quotient(T x, T y) {
   return x / y;
 }
 
 // Doubles hold the squares of floats, so ordinary values need no slow scaling.
-Complex64 Quotient(Complex64 x, Complex64 y) {
-  const double scale = 1 / SquaredMagnitude(Complex128(y));
-  const Complex64 quotient(Mul::Apply<Complex128>(x, std::conj(y)) * scale);
-  return quotient == quotient ? quotient : x / y;
+[[gnu::always_inline]] inline Complex64 Quotient(Complex64 x, Complex64 y) {
+  const double a = x.real(), b = x.imag(), c = y.real(), d = y.imag();
+  const double scale = 1 / (c * c + d * d);
+  const double real = (a * c + b * d) * scale, imag = (b * c - a * d) * scale;
+  if (std::isunordered(real, imag)) return x / y;
+  return {static_cast<float>(real), static_cast<float>(imag)};
 }
 
 struct RealDiv : Function<kInexactTypes> {
@@ -124,7 +120,7 @@ struct DivNoNan : Function<kInexactTypes, kModerate> {
   template <class T>
   static T Apply(T x, T y) {
     if constexpr (kIsComplex<T>) {
-      if (SquaredMagnitude(y) == 0 || Mul::Apply(x, std::conj(y)) == T(0)) return 0;
+      if (Mul::Apply(y, std::conj(y)) == T(0) || Mul::Apply(x, std::conj(y)) == T(0)) return 0;
     }
     return y == T(0) ? T(0) : Quotient(x, y);
   }
