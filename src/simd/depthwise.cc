@@ -11,16 +11,18 @@
 namespace tailrace::simd {
 namespace {
 
-// Some channels of one line of the output. Every pointer is at the first of those channels.
+// One line of the output.
 struct Line {
   ConvAxis x;
-  int64_t pixel_stride;
+
   int64_t channels;
   // The filter's rows that fall inside the image, and the input's lines under them.
   int64_t rows;
   const float* filter;
   const float* input;
   int64_t input_stride;
+  // The input's lines that the next line will add, to be prefetched; or null.
+  const float* upcoming;
   float* output;
   Epilogue epilogue;
 };
@@ -47,7 +49,7 @@ template <bool kPartial, int kCount>
 HWY_INLINE void Finish(const Line& line, int64_t x, int64_t channel, int64_t lanes,
                        Vector (&sums)[kCount]) {
   const Epilogue& epilogue = line.epilogue;
-  const int64_t stride = line.pixel_stride, offset = x * stride + channel;
+  const int64_t stride = line.channels, offset = x * stride + channel;
   if (epilogue.scale) {
     const Vector scale = Read<kPartial>(epilogue.scale + channel, lanes);
     TR_UNROLLED for (Vector& sum : sums) sum *= scale;
@@ -74,7 +76,8 @@ HWY_INLINE void Finish(const Line& line, int64_t x, int64_t channel, int64_t lan
 template <int kSize, int kStride, int kCount>
 void SlideBlocks(const Line& line) {
   constexpr int kSpan = (kCount - 1) * kStride + kSize;
-  const int64_t stride = line.pixel_stride;
+  const int64_t stride = line.channels;
+  auto upcoming = reinterpret_cast<uintptr_t>(line.upcoming);
   for (int64_t next_x = 0; next_x < line.x.output; next_x += kCount) {
     const int64_t x = HWY_MIN(next_x, line.x.output - kCount);
     const int64_t start = x * kStride - line.x.pad, limit = line.x.input - start;
@@ -82,6 +85,12 @@ void SlideBlocks(const Line& line) {
       const int64_t channel = HWY_MIN(next_channel, line.channels - kLanes);
       Vector sums[kCount];
       TR_UNROLLED for (Vector& sum : sums) sum = hn::Zero(kTag);
+      if (upcoming) {
+        constexpr int kBytes = kCount * kStride * kStride * kLanes * sizeof(float);
+        TR_UNROLLED for (int i = 0; i < kBytes; i += kAlignment)
+            __builtin_prefetch(reinterpret_cast<const void*>(upcoming + i), 0, 2);
+        upcoming += kBytes;
+      }
       const float* filter = line.filter + channel;
       const float* input = line.input + channel;
       _Pragma("GCC unroll 1") for (int64_t row = 0; row < line.rows; ++row) {
@@ -95,7 +104,7 @@ void SlideBlocks(const Line& line) {
           const Vector pixel = hn::LoadU(kTag, input + offset);
           TR_UNROLLED for (int i = 0; i < kCount; ++i) {
             const int t = j - i * kStride;
-            if (t >= 0 && t < kSize) sums[i] = hn::MulAdd(pixel, weights[t], sums[i]);
+            if (t >= 0 && t < kSize) Accumulate(sums[i], pixel, weights[t]);
           }
         }
         input += line.input_stride;
@@ -109,7 +118,7 @@ void SlideBlocks(const Line& line) {
 template <int kVectors, bool kPartial>
 HWY_INLINE void SumTaps(const Line& line, int64_t x, int64_t first, int64_t last, int64_t channel,
                         int64_t lanes) {
-  const int64_t stride = line.pixel_stride, step = line.x.dilation * stride;
+  const int64_t stride = line.channels, step = line.x.dilation * stride;
   const int64_t start = (x * line.x.stride - line.x.pad) * stride + channel;
   Vector sums[kVectors][1];
   TR_UNROLLED for (auto& sum : sums) sum[0] = hn::Zero(kTag);
@@ -169,39 +178,35 @@ HWY_AFTER_NAMESPACE();
 namespace tailrace::simd {
 namespace {
 
-// Small images are done in slices of their channels, whose lines then stay in the first cache.
-constexpr int64_t kSliceChannels = 64;
-constexpr int64_t kLargestSlicedImage = 28 * 28;
+// Shorter lines come from a cache, or are prefetched well enough by the hardware.
+constexpr int64_t kLongLine = 4096;
 
 // There are as many filters as channels.
 void ConvolveChannels(const ConvShape& shape, const ConvOperands& operands) {
   const ConvAxis &y = shape.y(), &x = shape.x();
   const int64_t channels = shape.channels;
-  const int64_t slices = shape.input_pixels() > kLargestSlicedImage
-                             ? 1
-                             : std::max<int64_t>(1, channels / kSliceChannels);
+  const int64_t input_line = x.input * channels, output_line = x.output * channels;
   const LineKernel kernel = TR_SIMD(tile::ChooseKernel)(x, channels);
-  const Epilogue& epilogue = operands.epilogue;
-  const double cycles = x.output * (shape.taps() + 8.0) * channels / slices / 10;
-  ParallelFor(shape.batch * slices * y.output, cycles, [&](int64_t begin, int64_t end) {
-    for (int64_t task = begin; task < end; ++task) {
-      const int64_t row = task % y.output, slice = task / y.output % slices;
-      const int64_t image = task / y.output / slices, channel = slice * kSliceChannels;
+  const double cycles = output_line * (shape.taps() + 8.0) / 10;
+  ParallelFor(shape.batch * y.output, cycles, [&](int64_t begin, int64_t end) {
+    for (int64_t index = begin; index < end; ++index) {
+      const int64_t row = index % y.output;
       const auto [first, last] = y.TapsInside(row);
-      const int64_t top = first < last ? y.Source(row, first) : 0;
-      const int64_t offset = (image * y.output + row) * x.output * channels + channel;
-      const Line line = {
-          .x = x,
-          .pixel_stride = channels,
-          .channels = slice + 1 < slices ? kSliceChannels : channels - channel,
-          .rows = last - first,
-          .filter = operands.filter + first * x.size * channels + channel,
-          .input = operands.input + (image * y.input + top) * x.input * channels + channel,
-          .input_stride = last - first > 1 ? y.dilation * x.input * channels : 0,
-          .output = operands.output + offset,
-          .epilogue = epilogue.At(channel, offset)};
+      const int64_t rows = last - first, top = rows > 0 ? y.Source(row, first) : 0;
+      const float* input = operands.input + (index / y.output * y.input + top) * input_line;
+      const bool prefetches =
+          input_line >= kLongLine && y.dilation == 1 && top + rows + x.stride <= y.input;
+      const Line line = {.x = x,
+                         .channels = channels,
+                         .rows = rows,
+                         .filter = operands.filter + first * x.size * channels,
+                         .input = input,
+                         .input_stride = rows > 1 ? y.dilation * input_line : 0,
+                         .upcoming = prefetches ? input + rows * input_line : nullptr,
+                         .output = operands.output + index * output_line,
+                         .epilogue = operands.epilogue.At(0, index * output_line)};
       kernel(line);
-      FinishActivation(epilogue.activation, line.output, line.channels, x.output, channels);
+      FinishActivation(line.epilogue.activation, line.output, output_line, 1, output_line);
     }
   });
 }

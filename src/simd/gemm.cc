@@ -15,7 +15,7 @@ namespace {
 // The blocking, in floats. It suits first-level caches from 32 KiB and second-level from 512 KiB.
 // A block of A stays in the second level while groups of B's panels pass through the first.
 constexpr int64_t kBlockDepth = 512;
-constexpr int64_t kBlockOfA = 40 << 10;
+constexpr int64_t kBlockOfA = 36 << 10;
 constexpr int64_t kMaxBlockRows = 240;
 constexpr int64_t kGroupOfB = 4 << 10;
 // How much of a B that is not constant gets packed at a time.
@@ -67,6 +67,7 @@ class Multiplication {
         method_(ChooseMethod()) {}
 
   void Run() const {
+    if (IsOneTile()) return RunOneTile();
     const int64_t items = shape_.batch_size();
     // With few rows, the time goes to reading B.
     const double cycles =
@@ -98,6 +99,8 @@ class Multiplication {
     const float* b;
     float* c;
     Epilogue epilogue;
+    // Whether another packed matrix follows B, and is used next.
+    bool has_successor;
   };
 
   // A slice of the depth: some whole runs, or a piece of one.
@@ -115,6 +118,8 @@ class Multiplication {
     const float* data;
     int64_t row_stride;
     int64_t panel_stride;
+    // The panels that are read after these, if they are worth prefetching.
+    const float* next = nullptr;
   };
 
   Method ChooseMethod() const {
@@ -129,6 +134,40 @@ class Multiplication {
     const bool is_read_once = shape_.m <= kernels_.tile_rows;
     return is_read_once || shape_.k * shape_.b_row_stride <= kGroupOfB ? Method::kInPlace
                                                                        : Method::kPackSlabs;
+  }
+
+  // Small layers and the steps of recurrent ones are so short that the blocking would show.
+  bool IsOneTile() const {
+    return shape_.m <= kernels_.tile_rows && shape_.k * shape_.n <= kSmallB &&
+           shape_.batch.empty() && (method_ == Method::kPrepacked || method_ == Method::kInPlace) &&
+           !operands_.patches && !copies_a_;
+  }
+
+  void RunOneTile() const {
+    const float* starts[kMaxTileRows];
+    for (int64_t i = 0; i < kMaxTileRows && i < shape_.m; ++i)
+      starts[i] = operands_.a + i * shape_.a_row_stride;
+    const PackedMatrices* packed = operands_.packed_b;
+    const Epilogue& epilogue = operands_.epilogue;
+    const int64_t width = kernels_.panel_width;
+    Tile tile = {.rows = starts,
+                 .run_offsets = kOneRun,
+                 .run_count = 1,
+                 .run_length = shape_.k,
+                 .b = packed ? packed->data() : operands_.b,
+                 .b_stride = packed ? width : shape_.b_row_stride,
+                 .panel_stride = packed ? shape_.k * width : width,
+                 .columns = shape_.n,
+                 .b_is_padded = packed != nullptr,
+                 .c = operands_.c,
+                 .c_stride = shape_.c_row_stride,
+                 .bias = epilogue.bias,
+                 .addend = epilogue.residual,
+                 .clamp = epilogue.activation.kind,
+                 .prefetch = reinterpret_cast<uintptr_t>(starts),
+                 .prefetch_step = 0};
+    kernels_.multiply[shape_.m - 1](tile);
+    FinishActivation(epilogue.activation, operands_.c, shape_.n, shape_.m, shape_.c_row_stride);
   }
 
   int64_t PartsPerItem(int64_t items, double cycles, int64_t threads) const {
@@ -164,7 +203,8 @@ class Multiplication {
     return {operands_.a + at.a,
             !packed ? operands_.b + at.b
                     : packed->data() + (packed->count() > 1 ? index * packed->matrix_stride() : 0),
-            operands_.c + at.c, operands_.epilogue.At(at.channel, at.c)};
+            operands_.c + at.c, operands_.epilogue.At(at.channel, at.c),
+            packed && index + 1 < packed->count()};
   }
 
   void RunPart(int64_t index, Range rows, Range columns) const {
@@ -220,7 +260,12 @@ class Multiplication {
   Panels PanelsOfB(const Item& item, const DepthBlock& depth, Range columns, float* scratch) const {
     const int64_t width = kernels_.panel_width;
     if (method_ == Method::kPrepacked) {
-      return {item.b + columns.begin * shape_.k + depth.begin * width, width, shape_.k * width};
+      const float* panel = item.b + columns.begin * shape_.k;
+      const int64_t end = depth.begin + depth.size();
+      return {panel + depth.begin * width, width, shape_.k * width,
+              end < shape_.k       ? panel + end * width
+              : item.has_successor ? panel + operands_.packed_b->matrix_stride()
+                                   : nullptr};
     }
     const float* b =
         item.b + depth.begin * shape_.b_row_stride + columns.begin * shape_.b_column_stride;
@@ -273,23 +318,21 @@ class Multiplication {
     tile.b = panels.data;
     tile.b_stride = panels.row_stride;
     tile.panel_stride = panels.panel_stride;
+    tile.b_is_padded = method_ != Method::kInPlace;
     tile.c_stride = c_stride;
     tile.clamp = is_last ? epilogue.activation.kind : ActivationKind::kNone;
-    tile.prefetch_step = 0;
 
     // Tiles of nearly equal height, because a very short one would wait on its own sums.
     int64_t tiles = 1, height = rows.size(), taller = 0;
-    int64_t group_panels = 0, group = columns.size();
+    int64_t prefetch_step = 0, group_panels = 0, group = columns.size();
     if (height > kernels_.tile_rows) {
       tiles = CeilDiv(rows.size(), kernels_.tile_rows);
       height = rows.size() / tiles;
       taller = rows.size() % tiles;
       group_panels = std::max<int64_t>(1, kGroupOfB / (depth.size() * kernels_.panel_width + 1));
       group = group_panels * kernels_.panel_width;
-      // Between them, the tiles fetch the next group while they work on this one.
-      if (method_ != Method::kInPlace) {
-        tile.prefetch_step = CeilDiv(kTileUnroll / 2 * kernels_.panel_width * sizeof(float), tiles);
-      }
+      if (method_ != Method::kInPlace)
+        prefetch_step = kTileUnroll / 2 * kernels_.panel_width * sizeof(float) / tiles;
     }
 
     int64_t activated = columns.begin;
@@ -301,8 +344,15 @@ class Multiplication {
       tile.c = item.c + corner;
       tile.bias = is_first ? Advance(epilogue.bias, left) : nullptr;
       tile.addend = is_first ? Advance(epilogue.residual, corner) : tile.c;
-      tile.prefetch =
-          reinterpret_cast<uintptr_t>(tile.b) + group_panels * tile.panel_stride * sizeof(float);
+      // Between them, the tiles fetch the next group while they work on this one. They must not
+      // run far past B, because prefetching a page that is not mapped is slow every time.
+      const float* next =
+          right < columns.end ? tile.b + group_panels * tile.panel_stride : panels.next;
+      const int64_t next_columns = right < columns.end ? columns.end - right : columns.size();
+      tile.prefetch = reinterpret_cast<uintptr_t>(next ? next : tile.b);
+      tile.prefetch_step = !next                   ? 0
+                           : next_columns >= group ? prefetch_step
+                                                   : prefetch_step * next_columns / group;
       for (int64_t i = 0; i < tiles; ++i) {
         const int64_t count = height + (i < taller);
         kernels_.multiply[count - 1](tile);
@@ -310,7 +360,7 @@ class Multiplication {
         tile.c += count * c_stride;
         tile.addend = Advance(tile.addend, count * c_stride);
       }
-      tile.b += group_panels * tile.panel_stride;
+      tile.b = next;
       if (is_last && (right - activated >= kActivationColumns || right == columns.end)) {
         FinishActivation(epilogue.activation, item.c + rows.begin * c_stride + activated,
                          right - activated, rows.size(), c_stride);

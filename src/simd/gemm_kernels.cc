@@ -29,8 +29,15 @@ HWY_INLINE void Step(const float* const (&rows)[kRows], int64_t k, const float* 
   TR_UNROLLED for (int i = 0; i < kRows; ++i) {
     const Vector a = hn::Set(kTag, rows[i][k]);
     TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
-      sums[i * kVectors + j] = hn::MulAdd(a, weights[j], sums[i * kVectors + j]);
+      Accumulate(sums[i * kVectors + j], a, weights[j]);
     }
+  }
+}
+
+template <int kRows>
+HWY_INLINE void PrefetchRows(const float* rows, int64_t stride) {
+  TR_UNROLLED for (int i = 0; i < kRows; ++i, rows += stride) {
+    TR_UNROLLED for (int j = 0; j < kPanelWidth; j += 16) __builtin_prefetch(rows + j);
   }
 }
 
@@ -40,7 +47,17 @@ HWY_INLINE void MultiplyVectors(Tile& tile, int64_t column, const float* b, int6
   const float* rows[kRows];
   Vector sums[kRows * kVectors];
   TR_UNROLLED for (int i = 0; i < kRows; ++i) rows[i] = tile.rows[i];
-  TR_UNROLLED for (Vector& sum : sums) sum = hn::Zero(kTag);
+  TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
+    const Vector bias =
+        tile.bias ? Read<kPartial>(tile.bias + column + j * kLanes, count) : hn::Zero(kTag);
+    TR_UNROLLED for (int i = 0; i < kRows; ++i) sums[i * kVectors + j] = bias;
+  }
+  if constexpr (kVectors == 2) {
+    PrefetchRows<kRows>(tile.c + column, tile.c_stride);
+    if (tile.addend) PrefetchRows<kRows>(tile.addend + column, tile.c_stride);
+  }
+  // Masked loads are slow on some processors.
+  const int64_t b_count = tile.b_is_padded ? kLanes : count;
 
   const int64_t b_stride = tile.b_stride, panel_stride = tile.panel_stride;
   uintptr_t prefetch = tile.prefetch;
@@ -55,23 +72,17 @@ HWY_INLINE void MultiplyVectors(Tile& tile, int64_t column, const float* b, int6
             __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
             prefetch += tile.prefetch_step;
           }
-          Step<kRows, kVectors, kPartial>(rows, k + u, b, panel_stride, count, sums);
+          Step<kRows, kVectors, kPartial>(rows, k + u, b, panel_stride, b_count, sums);
         }
       }
     }
     _Pragma("GCC unroll 1") for (; k != end; ++k, b += b_stride) {
-      Step<kRows, kVectors, kPartial>(rows, k, b, panel_stride, count, sums);
+      Step<kRows, kVectors, kPartial>(rows, k, b, panel_stride, b_count, sums);
     }
   }
   tile.prefetch = prefetch;
 
   const int64_t c_stride = tile.c_stride;
-  if (tile.bias) {
-    TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
-      const Vector bias = Read<kPartial>(tile.bias + column + j * kLanes, count);
-      TR_UNROLLED for (int i = 0; i < kRows; ++i) sums[i * kVectors + j] += bias;
-    }
-  }
   if (tile.addend) {
     const float* addend = tile.addend + column;
     TR_UNROLLED for (int i = 0; i < kRows; ++i, addend += c_stride) {

@@ -25,6 +25,8 @@ struct Tile {
   int64_t b_stride;
   int64_t panel_stride;
   int64_t columns;
+  // Whether the last panel may be read to its full width.
+  bool b_is_padded;
 
   float* c;
   int64_t c_stride;

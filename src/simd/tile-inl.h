@@ -23,9 +23,7 @@ inline constexpr auto kTag = floats::kFloats;
 
 // Both touch only the first `count` floats, from 1 to kLanes. The other lanes load as zero.
 HWY_INLINE Vector LoadFirst(const float* from, int64_t count) {
-  // Wider vectors have masked loads, which need no branch.
-  if (kLanes == 4 && count == kLanes) return hn::LoadU(kTag, from);
-  return floats::Part{count}.Load(from);
+  return count == kLanes ? hn::LoadU(kTag, from) : floats::Part{count}.Load(from);
 }
 
 HWY_INLINE void StoreFirst(Vector v, float* to, int64_t count) {
@@ -43,13 +41,30 @@ HWY_INLINE void Write(Vector v, float* to, int64_t count) {
   kPartial ? StoreFirst(v, to, count) : hn::StoreU(v, kTag, to);
 }
 
+// sum += a * b. Left to itself, g++ reorders a tile's multiply-adds and moves their sums between
+// registers until some spill.
+HWY_INLINE void Accumulate(Vector& sum, Vector a, Vector b) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+#else
+  sum = hn::MulAdd(a, b, sum);
+#if HWY_ARCH_X86
+  asm volatile("" : "+x"(sum.raw));
+#endif
+#endif
+}
+
 // Applies Relu or Relu6, keeping NaN, and ignores the other kinds.
 template <int kCount>
 HWY_INLINE void Clamp(ActivationKind kind, Vector (&values)[kCount]) {
   if (kind != ActivationKind::kRelu && kind != ActivationKind::kRelu6) return;
-  TR_UNROLLED for (Vector& v : values) v = floats::AtLeast(v, 0.0f);
+  // Volatile, or the compiler would keep the limits in registers that the sums need.
+  static const volatile float kLimits[] = {0, 6};
+  const Vector low = hn::Set(kTag, kLimits[0]);
+  TR_UNROLLED for (Vector& v : values) v = floats::AtLeast(v, low);
   if (kind != ActivationKind::kRelu6) return;
-  TR_UNROLLED for (Vector& v : values) v = floats::AtMost(v, 6.0f);
+  const Vector high = hn::Set(kTag, kLimits[1]);
+  TR_UNROLLED for (Vector& v : values) v = floats::AtMost(v, high);
 }
 
 }  // namespace tailrace::simd::HWY_NAMESPACE::tile

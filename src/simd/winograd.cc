@@ -240,9 +240,9 @@ class TiledConvolution {
 
   void Run() const {
     // A block should stay in the cache, yet be tall enough to pay for a pass over the weights.
-    constexpr int64_t kBlockFloats = 96 << 10, kUnit = 6;
+    constexpr int64_t kBlockFloats = 64 << 10, kUnit = 6;
     const int64_t tiles = shape_.batch * tiles_down_ * tiles_across_;
-    const int64_t least = shape_.channels * shape_.filters > 64 * 64 ? 60 : 24;
+    const int64_t least = shape_.channels * shape_.filters > 64 * 64 ? 60 : 18;
     const int64_t limit =
         std::max(least, kBlockFloats / (points_ * (shape_.channels + shape_.filters)));
     const int64_t size = RoundUp(CeilDiv(tiles, CeilDiv(tiles, limit)), kUnit);
@@ -338,11 +338,15 @@ PackedMatrices PackWinograd(const ConvShape& shape, int tile_size, const float* 
   const int64_t width = packed.panel_width();
   const double cycles = 2.0 * packed.count() * channels * width;
   ParallelFor(CeilDiv(filters, width), cycles, [&](int64_t begin, int64_t end) {
-    for (int64_t left = begin * width; left < end * width; left += width) {
-      for (int64_t c = 0; c < channels; ++c) {
-        transforms.filter(filter + c * filters + left, channels * filters,
-                          scale ? scale + left : nullptr, filters - left,
-                          packed.data() + left * channels + c * width, packed.matrix_stride());
+    // In bands of channels, so that both reads and writes come in runs.
+    constexpr int64_t kBand = 16;
+    for (int64_t top = 0; top < channels; top += kBand) {
+      for (int64_t left = begin * width; left < end * width; left += width) {
+        for (int64_t c = top; c < std::min(channels, top + kBand); ++c) {
+          transforms.filter(filter + c * filters + left, channels * filters,
+                            scale ? scale + left : nullptr, filters - left,
+                            packed.data() + left * channels + c * width, packed.matrix_stride());
+        }
       }
     }
   });
