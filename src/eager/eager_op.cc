@@ -85,9 +85,11 @@ std::span<Tensor> EagerOp::ExecuteOp(size_t max_outputs, const RunEnvironment& e
 
   LazyRoutines routines(*context_);
   const CallSite site{.node_name = schema_->name, .functions = &routines};
-  if (environment.observer) environment.observer->Before({schema_->name, {}, inputs_, {}});
+  if (environment.observer)
+    environment.observer->Before({schema_->name, {}, inputs_, {}, op->attrs()});
   op->Execute(inputs_, outputs, site, environment);
-  if (environment.observer) environment.observer->After({schema_->name, {}, inputs_, outputs});
+  if (environment.observer)
+    environment.observer->After({schema_->name, {}, inputs_, outputs, op->attrs()});
   return outputs;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tensor/tensor.h"
+#include "op/attrs.h"
 
 namespace tailrace {
 
@@ -24,6 +24,7 @@ struct OpEvent {
   std::span<Tensor* const> inputs;
   // Set only for After. The tensors may be transient.
   std::span<const Tensor> outputs;
+  const Attrs& attrs;
 };
 
 // Called on the thread that runs the op. An exception fails the run.
@@ -34,12 +35,38 @@ class Observer {
   // If true, plans keep every node as it was written: nothing is folded, fused or overwritten.
   virtual bool WantsValues() const { return false; }
 
+  // Around a session's run or a function's call, which nest. `name` is the function's, or empty.
+  // EndCall comes after a failure too, and must not throw.
+  virtual void BeginCall(std::string_view /*name*/) {}
+  virtual void EndCall() {}
+
+  // After does not come for an op that fails.
   virtual void Before(const OpEvent&) {}
   virtual void After(const OpEvent&) {}
 };
 
-// The process's observer, or null. It must outlive the runs that start while it is set.
+// Reports one call to an observer, which may be null.
+class ObservedCall {
+ public:
+  ObservedCall(Observer* observer, std::string_view name) : observer_(observer) {
+    if (observer_) observer_->BeginCall(name);
+  }
+  ~ObservedCall() {
+    if (observer_) observer_->EndCall();
+  }
+  ObservedCall(const ObservedCall&) = delete;
+  ObservedCall& operator=(const ObservedCall&) = delete;
+
+ private:
+  Observer* observer_;
+};
+
+// Runs in progress go on calling an observer after its removal, so it must outlive them. Adding or
+// removing one twice does nothing.
+void AddObserver(Observer& observer);
+void RemoveObserver(Observer& observer);
+
+// Stands for all the process's observers. Null if there are none.
 Observer* ActiveObserver();
-void SetActiveObserver(Observer* observer);
 
 }  // namespace tailrace

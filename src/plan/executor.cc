@@ -68,7 +68,7 @@ void Plan::RunKernel(const Step& step, Workspace& workspace,
   const auto outputs =
       std::span(workspace.slots).subspan(step.first_output, instruction.outputs.size());
   if constexpr (kObserved)
-    environment.observer->Before({op.schema().name, *instruction.sources, inputs, {}});
+    environment.observer->Before({op.schema().name, *instruction.sources, inputs, {}, op.attrs()});
   if (instruction.is_static) {
     RunContext context({op.attrs(), inputs, outputs}, step.params, step.site, environment);
     op.kernel().Run(context);
@@ -79,7 +79,8 @@ void Plan::RunKernel(const Step& step, Workspace& workspace,
     if (step.checks_outputs) CheckOutputs(step, outputs);
   }
   if constexpr (kObserved)
-    environment.observer->After({op.schema().name, *instruction.sources, inputs, outputs});
+    environment.observer->After(
+        {op.schema().name, *instruction.sources, inputs, outputs, op.attrs()});
 }
 
 void Plan::CheckOutputs(const Step& step, std::span<const Tensor> outputs) const {

@@ -43,6 +43,7 @@ void Routine::Call(std::span<Tensor> arguments, std::vector<Tensor>& results,
 
 void Routine::Run(std::span<Tensor> arguments, std::vector<Tensor>& results,
                   const RunEnvironment& environment) const {
+  const ObservedCall observed(environment.observer, name_);
   const bool wants_values = environment.observer && environment.observer->WantsValues();
   std::shared_ptr<const Plan> plan;
   std::unique_ptr<Workspace> workspace;

@@ -28,8 +28,8 @@ class Routine final : public Callable {
     kOnce,
   };
 
-  Routine(RoutineCache& cache, Use use, std::function<Flow()> lower)
-      : cache_(cache), use_(use), lower_(std::move(lower)) {}
+  Routine(RoutineCache& cache, Use use, std::string name, std::function<Flow()> lower)
+      : cache_(cache), use_(use), name_(std::move(name)), lower_(std::move(lower)) {}
 
   void Call(std::span<Tensor> arguments, std::vector<Tensor>& results,
             const RunEnvironment& environment) const override;
@@ -54,6 +54,8 @@ class Routine final : public Callable {
 
   RoutineCache& cache_;
   const Use use_;
+  // The function's, or empty.
+  const std::string name_;
   const std::function<Flow()> lower_;
 
   mutable Mutex mutex_;

@@ -28,7 +28,7 @@ const Callable& RoutineCache::Find(const FunctionAttr& function, std::vector<Ten
     }
   }
   Entry& entry = entries_.emplace(function.name, Entry{function, std::move(bound)})->second;
-  entry.routine = std::make_unique<Routine>(*this, Routine::Use::kFunction,
+  entry.routine = std::make_unique<Routine>(*this, Routine::Use::kFunction, function.name,
                                             [this, &entry] { return LowerFunction(entry); });
   return *entry.routine;
 }

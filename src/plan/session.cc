@@ -95,7 +95,7 @@ std::shared_ptr<Signature> Session::State::StartRun(const Graph& graph, const Re
     return Lower(graph, {own.feeds, own.fetches, own.targets});
   };
   signature->routine = std::make_unique<Routine>(
-      *routines, is_one_off ? Routine::Use::kOnce : Routine::Use::kSignature, lower);
+      *routines, is_one_off ? Routine::Use::kOnce : Routine::Use::kSignature, "", lower);
   if (!is_one_off) signatures.push_front(signature);
   if (signatures.size() > kMaxSignatures) signatures.pop_back();
   ++running;

@@ -20,7 +20,9 @@ def default_text(kind, value):
     if isinstance(value, list):
         separator = "," if kind == "shape" else ", "
         return "[" + separator.join(default_text(kind, item) for item in value) + "]"
-    return f"'{value}'".replace("\t", r"\x09") if "string" in kind else str(value).lower()
+    if "string" not in kind:
+        return str(value).lower()
+    return "'" + "".join(c if c >= " " else f"\\x{ord(c):02x}" for c in value) + "'"
 
 
 def comparable(attr, is_ours):

@@ -15,9 +15,9 @@ namespace tailrace::test {
 class OpRecorder final : public Observer {
  public:
   explicit OpRecorder(bool wants_values = false) : wants_values_(wants_values) {
-    SetActiveObserver(this);
+    AddObserver(*this);
   }
-  ~OpRecorder() override { SetActiveObserver(nullptr); }
+  ~OpRecorder() override { RemoveObserver(*this); }
 
   bool WantsValues() const override { return wants_values_; }
   void After(const OpEvent& event) override {
