@@ -18,7 +18,8 @@ constexpr std::string_view kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 
 // A block is followed by one byte for its compression, and a checksum that covers both.
 constexpr size_t kTrailerSize = 5;
-enum Compression : char { kUncompressed = 0, kSnappy = 1 };
+constexpr char kUncompressed = 0;
+constexpr char kSnappy = 1;
 constexpr size_t kMaxSnappyRatio = 32;
 constexpr size_t kWrittenBlockSize = 64 << 10;
 
