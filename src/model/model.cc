@@ -26,7 +26,8 @@ class ModelLoader {
     try {
       is_saved_model ? LoadSavedModel(proto) : LoadFrozenGraph(proto);
     } catch (Error& error) {
-      error.AddContext(Format("cannot load {}", Quote(file)));
+      error.AddContext(
+          Format("cannot load {}", Quote(has_read_graph_file_ ? model_->path_ : file)));
       EmptyGraph();
       throw;
     }
@@ -49,6 +50,7 @@ class ModelLoader {
     for (const auto& [key, signature] : signatures) {
       model_->signatures_.push_back(DecodeSignature(key, signature, *graph_));
     }
+    has_read_graph_file_ = true;
     const SetupNodes nodes = FindSetupNodes(model_->path_, meta, *graph_, model_->signatures_);
     for (Node* node : {nodes.restore, nodes.init}) {
       if (node) model_->setup_nodes_.push_back(node);
@@ -90,6 +92,8 @@ class ModelLoader {
   const Ref<Graph> graph_;
   Ref<Model> model_ = MakeRef<Model>();
   bool has_imported_ = false;
+  // Later failures may be the fault of any file in the folder.
+  bool has_read_graph_file_ = false;
   std::vector<std::shared_ptr<const Function>> earlier_functions_;
 };
 

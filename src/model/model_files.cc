@@ -117,6 +117,9 @@ std::string DescribeFolder(const std::string& folder) {
     for (const std::string& name : models) quoted.push_back(Quote(JoinPath(folder, name)));
     return Format("name one of the folders inside it that do: {}", Join(quoted));
   }
+  if (PathExists(JoinPath(folder, "variables")) || PathExists(JoinPath(folder, "fingerprint.pb"))) {
+    return "it has only part of a model: copy the whole folder, or wait until it is written";
+  }
   if (!FindSavedModelFile(JoinPath(folder, "..")).empty()) return "name the folder above it";
   for (const std::string& name : ListDirectory(folder)) {
     for (const char* suffix : {".pb", ".keras", ".h5", ".tflite", ".onnx"}) {

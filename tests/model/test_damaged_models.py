@@ -108,6 +108,7 @@ def test_paths_that_hold_no_model(model, tmp_path):
     assert_fails("run", tmp_path, saying=["inside it", model])
     assert_fails("run", model / "variables", saying=["folder above"])
     (model / GRAPH).unlink()
+    assert_fails("run", model, saying=["only part of a model"])
     assert_fails("run", model / "variables", saying=["checkpoint"])
 
 
