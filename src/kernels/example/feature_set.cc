@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
+#include "kernels/array/region.h"
 #include "kernels/example/feature_column.h"
 #include "kernels/kernel_support.h"
 #include "kernels/ragged/row_splits.h"
-#include "kernels/sparse/pick_rows.h"
 
 namespace tailrace {
 namespace {
@@ -61,9 +61,9 @@ void FeatureSet::InferShapes(ShapeContext& c, int first_default) const {
   const Shape& batch = c.shape(0);
   const int64_t sparse_rank = AddDims(batch.rank(), is_lists() ? 2 : 1);
   for (int i = 0; i < sparse_count(); ++i) {
-    c.set_shape(SparseOutput(0, i), {kUnknownDim, sparse_rank});
-    c.set_shape(SparseOutput(1, i), {kUnknownDim});
-    c.set_shape(SparseOutput(2, i), {sparse_rank});
+    c.set_shape(SparseOutput(0, i), Shape::OfRank(1).Append(sparse_rank));
+    c.set_shape(SparseOutput(1, i), Shape::OfRank(1));
+    c.set_shape(SparseOutput(2, i), Shape().Append(sparse_rank));
   }
   for (int i = 0; i < dense_count(); ++i) {
     Shape shape = batch;
@@ -84,9 +84,9 @@ void FeatureSet::InferShapes(ShapeContext& c, int first_default) const {
     }
   }
   for (int i = 0; i < ragged_count(); ++i) {
-    c.set_shape(RaggedOutput(0, i), {kUnknownDim});
+    c.set_shape(RaggedOutput(0, i), Shape::OfRank(1));
     c.set_shape(RaggedOutput(1, i), BatchSplitsShape(batch, source_));
-    if (is_lists()) c.set_shape(RaggedOutput(2, i), {kUnknownDim});
+    if (is_lists()) c.set_shape(RaggedOutput(2, i), Shape::OfRank(1));
   }
 }
 
@@ -192,7 +192,7 @@ void FeatureSet::WritePadded(RunContext& c, int i, Cells cells, const Tensor& pa
   }
   const Shape padded = Shape(dense_shapes_[i]).Set(0, row_size > 0 ? width / row_size : 0);
   Tensor& output = c.AllocateOutput(DenseOutput(0, i), Shape(c.shape(0)).Append(padded));
-  if (column.splits().back() < output.size()) FillRows(padding, output);
+  if (column.splits().back() < output.size()) Region(output).Fill(padding.bytes());
   ParallelFor(column.size(), kCyclesPerFeature + width, [&](int64_t begin, int64_t end) {
     for (int64_t example = begin; example < end; ++example) {
       column.Read(example, output, example * width);

@@ -2,11 +2,12 @@
 // so the hash and the order of probing must be its own.
 
 #include <bit>
-#include <vector>
 
 #include "base/arithmetic.h"
+#include "base/memory.h"
 #include "base/mutex.h"
 #include "base/parallel.h"
+#include "kernels/array/region.h"
 #include "kernels/lookup/table.h"
 #include "kernels/sparse/pick_rows.h"
 #include "kernels/strings/hashes.h"
@@ -79,8 +80,10 @@ class DenseTable final : public LookupTable {
   void Find(const Tensor& keys, const Tensor& fallback, Tensor& values) const override {
     const Lock lock(mutex_);
     ParallelFor(keys.size() / key_size_, 40.0 + value_size(), [&](int64_t begin, int64_t end) {
-      std::vector<int64_t> buckets(end - begin);
-      for (int64_t i = begin; i < end; ++i) buckets[i - begin] = Probe(UserKey(keys, i)).found;
+      const Scratch scratch((end - begin) * sizeof(int64_t));
+      const std::span buckets(scratch.data<int64_t>(), end - begin);
+      SearchEach(keys, begin, end,
+                 [&](int64_t i, Search search) { buckets[i - begin] = search.found; });
       PickRows(values_, buckets, value_size(), values, begin, &fallback);
     });
   }
@@ -91,20 +94,21 @@ class DenseTable final : public LookupTable {
     int64_t buckets = bucket_count();
     while (size_ + count > buckets * max_load_) buckets = CheckedMul(buckets, 2);
     // Deleted buckets lengthen searches, so they must not crowd out the empty ones.
-    const bool is_crowded = size_ + count + deleted_count_ > buckets * (1 + max_load_) / 2;
+    constexpr int64_t kHarmlessDeleted = 64;
+    const bool is_crowded = deleted_count_ > kHarmlessDeleted &&
+                            size_ + count + deleted_count_ > buckets * (1 + max_load_) / 2;
     if (buckets > bucket_count() || is_crowded) Rebuild(buckets);
-    for (int64_t i = 0; i < count; ++i) Store(UserKey(keys, i), values, i);
+    SearchEach(keys, 0, count, [&](int64_t i, Search search) { Store(keys, values, i, search); });
   }
 
   void Remove(const Tensor& keys) override {
     const Lock lock(mutex_);
-    for (int64_t i = 0; i < keys.size() / key_size_; ++i) {
-      const int64_t bucket = Probe(UserKey(keys, i)).found;
-      if (bucket < 0) continue;
-      deleted().CopyTo(keys_, bucket);
+    SearchEach(keys, 0, keys.size() / key_size_, [&](int64_t, Search search) {
+      if (search.found < 0) return;
+      deleted().CopyTo(keys_, search.found);
       --size_;
       ++deleted_count_;
-    }
+    });
   }
 
   void Import(const Tensor& keys, const Tensor& values) override {
@@ -144,18 +148,29 @@ class DenseTable final : public LookupTable {
   Key empty() const { return {empty_key_, 0, key_size_}; }
   Key deleted() const { return {deleted_key_, 0, key_size_}; }
 
-  Key UserKey(const Tensor& keys, int64_t row) const {
-    const Key key(keys, row, key_size_);
-    TR_REQUIRE(key != empty() && key != deleted(), "key {} is the table's {}, which is reserved",
-               row, key == empty() ? "empty_key" : "deleted_key");
-    return key;
+  // Calls visit(i, search) for a caller's keys [begin, end).
+  void SearchEach(const Tensor& keys, int64_t begin, int64_t end,
+                  FunctionRef<void(int64_t, Search)> visit) const {
+    const auto hash_key = [&](int64_t i) {
+      const uint64_t hash = Key(keys, i, key_size_).Hash(), bucket = hash & (bucket_count() - 1);
+      for (const Tensor* rows : {&keys_, &values_}) {
+        __builtin_prefetch(rows->bytes() + bucket * rows->dim(1) * SizeOf(rows->dtype()));
+      }
+      return hash;
+    };
+    ForEachHashed(begin, end, hash_key, [&](int64_t i, uint64_t hash) {
+      const Key key(keys, i, key_size_);
+      TR_REQUIRE(key != empty() && key != deleted(), "key {} is the table's {}, which is reserved",
+                 i, key == empty() ? "empty_key" : "deleted_key");
+      visit(i, Probe(key, hash));
+    });
   }
 
   // Steps of 1, 2, 3 and so on reach every bucket once.
-  Search Probe(const Key& key) const {
+  Search Probe(const Key& key, uint64_t hash) const {
     Search search;
     const int64_t count = bucket_count();
-    uint64_t bucket = key.Hash();
+    uint64_t bucket = hash;
     for (int64_t step = 1; step <= count; bucket += step++) {
       bucket &= count - 1;
       const Key held(keys_, bucket, key_size_);
@@ -167,13 +182,13 @@ class DenseTable final : public LookupTable {
     return search;
   }
 
-  void Store(const Key& key, const Tensor& values, int64_t row) {
-    auto [bucket, unused] = Probe(key);
+  void Store(const Tensor& keys, const Tensor& values, int64_t row, Search search) {
+    auto [bucket, unused] = search;
     if (bucket < 0) {
       TR_CHECK(unused >= 0, kInternal, "all {} buckets are in use", bucket_count());
       bucket = unused;
       deleted_count_ -= Key(keys_, bucket, key_size_) == deleted();
-      key.CopyTo(keys_, bucket);
+      Key(keys, row, key_size_).CopyTo(keys_, bucket);
       ++size_;
     }
     const int64_t width = values_.dim(1);
@@ -182,7 +197,7 @@ class DenseTable final : public LookupTable {
 
   void ResetBuckets(int64_t count) {
     Tensor keys(layout().key_dtype, {count, key_size_});
-    FillRows(empty_key_, keys);
+    Region(empty_key_).BroadcastTo(keys.shape().dims()).CopyTo(keys);
     values_ = Tensor::Zeros(layout().value_dtype, {count, value_size()});
     keys_ = std::move(keys);
     size_ = deleted_count_ = 0;
@@ -193,7 +208,8 @@ class DenseTable final : public LookupTable {
     ResetBuckets(count);
     for (int64_t bucket = 0; bucket < old_keys.dim(0); ++bucket) {
       const Key key(old_keys, bucket, key_size_);
-      if (key != empty() && key != deleted()) Store(key, old_values, bucket);
+      if (key == empty() || key == deleted()) continue;
+      Store(old_keys, old_values, bucket, Probe(key, key.Hash()));
     }
   }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/arithmetic.h"
+#include "base/memory.h"
 #include "base/mutex.h"
 #include "base/parallel.h"
 #include "kernels/lookup/table.h"
@@ -32,36 +33,27 @@ class EntryMap {
   void Find(const Tensor& keys, const Tensor& fallback, bool fallback_per_key,
             Tensor& values) const {
     ParallelFor(keys.size(), 40.0 + width_, [&](int64_t begin, int64_t end) {
-      // Hashing a block ahead lets its cache misses overlap.
-      constexpr int64_t kBlock = 32;
-      int64_t entries[kBlock];
-      uint32_t hashes[kBlock];
-      for (int64_t first = begin; first < end; first += kBlock) {
-        const int64_t count = std::min(kBlock, end - first);
-        for (int64_t i = 0; i < count; ++i) {
-          hashes[i] = Hash(keys, first + i);
-          __builtin_prefetch(&slots_[hashes[i] & mask()]);
-        }
-        for (int64_t i = 0; i < count; ++i) {
-          entries[i] = slots_[FindSlot(keys, first + i, hashes[i])].entry;
-        }
-        PickRows(values_, std::span(entries, count), width_, values, first, &fallback);
-        for (int64_t i = first; fallback_per_key && i < first + count; ++i) {
-          if (entries[i - first] < 0) CopyRun(fallback, i * width_, values, i * width_, width_);
-        }
+      const Scratch scratch((end - begin) * sizeof(int64_t));
+      const std::span entries(scratch.data<int64_t>(), end - begin);
+      ForEachSlot(keys, begin, end, [&](int64_t i, size_t slot, uint32_t) {
+        entries[i - begin] = slots_[slot].entry;
+      });
+      PickRows(values_, entries, width_, values, begin, &fallback);
+      for (int64_t i = begin; fallback_per_key && i < end; ++i) {
+        if (entries[i - begin] < 0) CopyRun(fallback, i * width_, values, i * width_, width_);
       }
     });
   }
 
-  // The entry for keys[i]. A new one has no value yet. There must be room for it.
-  int64_t FindOrAdd(const Tensor& keys, int64_t i) {
-    const uint32_t hash = Hash(keys, i);
-    Slot& slot = slots_[FindSlot(keys, i, hash)];
-    if (slot.entry < 0) {
+  // Adds the new keys with their values, and calls on_known(i, entry) for each of the others.
+  void Add(const Tensor& keys, const Tensor& values, FunctionRef<void(int64_t, int64_t)> on_known) {
+    Reserve(keys.size());
+    ForEachSlot(keys, 0, keys.size(), [&](int64_t i, size_t slot, uint32_t hash) {
+      if (slots_[slot].entry >= 0) return on_known(i, slots_[slot].entry);
       CopyRun(keys, i, keys_, size_, 1);
-      slot = {hash, static_cast<int32_t>(size_++)};
-    }
-    return slot.entry;
+      SetValue(size_, values, i);
+      slots_[slot] = {hash, static_cast<int32_t>(size_++)};
+    });
   }
 
   void SetValue(int64_t entry, const Tensor& values, int64_t row) {
@@ -81,6 +73,12 @@ class EntryMap {
     }
     ZeroElements(values_.dtype(), values_.Row(last).bytes(), width_);
   }
+
+ private:
+  struct Slot {
+    uint32_t hash = 0;
+    int32_t entry = -1;
+  };
 
   // Makes room for `count` more entries.
   void Reserve(int64_t count) {
@@ -103,12 +101,6 @@ class EntryMap {
       slots_[at] = slot;
     }
   }
-
- private:
-  struct Slot {
-    uint32_t hash = 0;
-    int32_t entry = -1;
-  };
 
   size_t mask() const { return slots_.size() - 1; }
 
@@ -133,6 +125,18 @@ class EntryMap {
         return at;
       }
     }
+  }
+
+  // Calls visit(i, slot, hash) for keys [begin, end).
+  template <class Visit>
+  void ForEachSlot(const Tensor& keys, int64_t begin, int64_t end, const Visit& visit) const {
+    const auto hash_key = [&](int64_t i) {
+      const uint32_t hash = Hash(keys, i);
+      __builtin_prefetch(&slots_[hash & mask()]);
+      return hash;
+    };
+    ForEachHashed(begin, end, hash_key,
+                  [&](int64_t i, uint32_t hash) { visit(i, FindSlot(keys, i, hash), hash); });
   }
 
   // Later slots move back into the hole, so that no search stops short at it.
@@ -181,19 +185,13 @@ class StaticTable final : public LookupTable {
       return;
     }
     EntryMap entries(layout());
-    entries.Reserve(keys.size());
-    for (int64_t i = 0; i < keys.size(); ++i) {
-      const int64_t known = entries.size(), entry = entries.FindOrAdd(keys, i);
-      if (entry == known) {
-        entries.SetValue(entry, values, i);
-        continue;
-      }
+    entries.Add(keys, values, [&](int64_t i, int64_t entry) {
       const Tensor first = entries.values().Row(entry);
       const Tensor second = values.Reshaped({values.size()}).Row(i);
       TR_CHECK(Identical(first, second), kFailedPrecondition,
                "the key {} has two values: {} and {}", SummarizeEnds(entries.keys().Row(entry), 1),
                SummarizeEnds(first, 1), SummarizeEnds(second, 1));
-    }
+    });
     entries_ = std::move(entries);
     is_filled_ = true;
   }
@@ -252,9 +250,8 @@ class MutableTable final : public LookupTable {
 
  private:
   static void InsertAll(EntryMap& entries, const Tensor& keys, const Tensor& values) {
-    entries.Reserve(keys.size());
-    for (int64_t i = 0; i < keys.size(); ++i)
-      entries.SetValue(entries.FindOrAdd(keys, i), values, i);
+    entries.Add(keys, values,
+                [&](int64_t i, int64_t entry) { entries.SetValue(entry, values, i); });
   }
 
   mutable Mutex mutex_;

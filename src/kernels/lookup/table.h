@@ -1,6 +1,7 @@
 // Hash tables from integer or string keys to values of any dtype.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -51,6 +52,19 @@ class LookupTable : public Object {
  private:
   const Layout layout_;
 };
+
+// Calls visit(i, hash(i)) for each i in [begin, end). `hash` runs a block ahead, so that it can
+// prefetch and the cache misses of a large table overlap.
+template <class Hash, class Visit>
+void ForEachHashed(int64_t begin, int64_t end, const Hash& hash, const Visit& visit) {
+  constexpr int64_t kBlock = 32;
+  uint64_t hashes[kBlock];
+  for (; begin < end; begin += kBlock) {
+    const int64_t count = std::min(kBlock, end - begin);
+    for (int64_t i = 0; i < count; ++i) hashes[i] = hash(begin + i);
+    for (int64_t i = 0; i < count; ++i) visit(begin + i, hashes[i]);
+  }
+}
 
 Ref<LookupTable> MakeStaticTable(const LookupTable::Layout& layout);
 Ref<LookupTable> MakeMutableTable(const LookupTable::Layout& layout);

@@ -177,6 +177,17 @@ OpTable LookupTableOps() {
        "Except in a dense table, the entries' order is arbitrary and differs from TensorFlow's."},
       {"LookupTableSizeV2", "(table_handle: resource) -> (size: int64)", "",
        MakeFrom<ScalarOutputs, RunSize>, kStateful},
+
+      // The oldest graphs pass a static table along reference edges.
+      {"HashTable", "() -> (table_handle: ref string)", kNamedTable,
+       Make<TableHandle, TableHandle::kStatic>, kStateful, "The handle cannot be read as strings."},
+      {"InitializeTable", "(table_handle: ref string, keys: Tkey, values: Tval) -> ()",
+       "Tkey: type, Tval: type", MakeFrom<InitializeShape, RunInitialize>},
+      {"LookupTableFind",
+       "(table_handle: ref string, keys: Tin, default_value: Tout) -> (values: Tout)", kEntryTypes,
+       MakeFrom<FindShape, RunFind>},
+      {"LookupTableSize", "(table_handle: ref string) -> (size: int64)", "",
+       MakeFrom<ScalarOutputs, RunSize>},
   };
   return kOps;
 }

@@ -108,11 +108,14 @@ class InitializeFromTextFile final : public Kernel {
 }  // namespace
 
 OpTable VocabularyFileOps() {
+  static constexpr std::string_view kAttrs =
+      "key_index: int >= -2, value_index: int >= -2, vocab_size: int >= -1 = -1, "
+      "delimiter = '\t', offset = 0";
   static constexpr OpDef kOps[] = {
-      {"InitializeTableFromTextFileV2", "(table_handle: resource, filename: string) -> ()",
-       "key_index: int >= -2, value_index: int >= -2, vocab_size: int >= -1 = -1, "
-       "delimiter = '\t', offset = 0",
+      {"InitializeTableFromTextFileV2", "(table_handle: resource, filename: string) -> ()", kAttrs,
        Make<InitializeFromTextFile>, kStateful | kReadsFiles},
+      {"InitializeTableFromTextFile", "(table_handle: ref string, filename: string) -> ()", kAttrs,
+       Make<InitializeFromTextFile>, kReadsFiles},
   };
   return kOps;
 }

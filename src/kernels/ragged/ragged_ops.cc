@@ -152,23 +152,26 @@ void RunToSparse(RunContext& c) {
   c.set_output(2, Tensor::Vector(dense.dims()));
   if (values.size() == 0) return;
 
-  // For each level, the row that holds the current value.
-  Dims rows(levels), index(dense.rank());
+  // For each outer level, the row that holds the current innermost row.
+  Dims rows(levels), position(dense.rank());
+  int64_t* index = position.data();
+  const std::span<const int64_t> dims = dense.dims(), innermost = splits.back().span<int64_t>();
   int64_t* written = c.output(0).data<int64_t>();
-  for (int64_t value = 0; value < values.dim(0); ++value) {
-    int64_t item = value;
-    for (int level = levels - 1; level >= 0; --level) {
+  const int64_t width = values.size() / values.dim(0), last = dense.rank() - 1;
+  for (int64_t row = 0; row + 1 < std::ssize(innermost); ++row) {
+    int64_t item = row;
+    for (int level = levels - 2; level >= 0; --level) {
       const int64_t* starts = splits[level].data<int64_t>();
       while (starts[rows[level] + 1] <= item) ++rows[level];
       index[level + 1] = item - starts[rows[level]];
       item = rows[level];
     }
     index[0] = item;
-    for (int axis = dense.rank(); axis > levels;) {
-      for (const int64_t part : index) *written++ = part;
-      for (axis = dense.rank() - 1; axis > levels && ++index[axis] == dense[axis]; --axis) {
+    index[levels] = 0;
+    for (int64_t left = (innermost[row + 1] - innermost[row]) * width; left > 0; --left) {
+      for (int64_t axis = 0; axis <= last; ++axis) *written++ = index[axis];
+      for (int64_t axis = last; ++index[axis] == dims[axis] && axis > levels; --axis)
         index[axis] = 0;
-      }
     }
   }
 }

@@ -2,13 +2,6 @@
 
 namespace tailrace {
 
-Tensor AsInt64(const Tensor& indices) {
-  if (indices.dtype() == DType::kInt64) return indices;
-  Tensor wide(DType::kInt64, indices.shape());
-  std::copy_n(indices.data<int32_t>(), indices.size(), wide.data<int64_t>());
-  return wide;
-}
-
 void SetIndexOutput(RunContext& c, int output, std::span<const int64_t> values) {
   c.set_output(output, Tensor::OfIntegers(c.output_dtype(output),
                                           {static_cast<int64_t>(values.size())}, values));

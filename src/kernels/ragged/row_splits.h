@@ -6,12 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/math/cast.h"
 #include "op/kernel.h"
 
 namespace tailrace {
 
 // An int32 or int64 tensor as int64. An int64 one is shared, not copied.
-Tensor AsInt64(const Tensor& indices);
+inline Tensor AsInt64(const Tensor& indices) { return CastTensor(indices, DType::kInt64); }
 
 // Sets a vector output of dtype int32 or int64. Fails if a value does not fit.
 void SetIndexOutput(RunContext& c, int output, std::span<const int64_t> values);

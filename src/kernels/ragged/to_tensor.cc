@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
-#include "kernels/ragged/broadcast_cursor.h"
 #include "kernels/ragged/row_splits.h"
 #include "kernels/sparse/pick_rows.h"
 
@@ -95,7 +95,7 @@ class RaggedToTensor final : public Kernel {
     if (shape[0] < 0) shape.Set(0, rows);
     Tensor& output = c.AllocateOutput(0, shape);
     if (output.size() == 0) return;
-    FillRows(BroadcastDefault(c), output);
+    Region(c.input(kDefault)).BroadcastTo(shape.dims()).CopyTo(output);
     Scatter(partitions, rows, c.input(kValues), output);
   }
 
@@ -104,15 +104,6 @@ class RaggedToTensor final : public Kernel {
 
   int levels() const { return static_cast<int>(is_splits_.size()); }
   int PartitionInput(int level) const { return kPartitions + has_row_count_ + level; }
-
-  static Tensor BroadcastDefault(const RunContext& c) {
-    const Tensor& fallback = c.input(kDefault);
-    if (fallback.size() == 1) return fallback;
-    Tensor element(fallback.dtype(), c.shape(kValues).Slice(1));
-    BroadcastCursor cursor(fallback.shape(), element.shape());
-    for (int64_t i = 0; i < element.size(); ++i) CopyRun(fallback, cursor.Next(), element, i, 1);
-    return element;
-  }
 
   void Scatter(const std::vector<Partition>& partitions, int64_t rows, const Tensor& values,
                Tensor& output) const {

@@ -2,9 +2,10 @@
 
 #include <vector>
 
+#include "kernels/array/region.h"
 #include "kernels/kernel_support.h"
+#include "kernels/math/cast.h"
 #include "kernels/ragged/row_splits.h"
-#include "kernels/sparse/pick_rows.h"
 #include "kernels/sparse/sparse_tensor.h"
 
 namespace tailrace {
@@ -43,7 +44,7 @@ void RunToDense(RunContext& c) {
                offset == offsets[i - 1] ? "repeated" : "out of order: reorder the sparse tensor");
     offsets[i] = offset;
   }
-  FillRows(c.input(3), dense);
+  Region(dense).Fill(c.input(3).bytes());
   DispatchBySize(dense.dtype(), [&]<class T>() {
     const T* value = values.data<T>();
     const int step = values.rank();
@@ -51,25 +52,6 @@ void RunToDense(RunContext& c) {
       dense.data<T>()[offset] = *value;
       value += step;
     }
-  });
-}
-
-// Sums of halves are made in float. These convert to and from the tensor that holds them.
-Tensor Widened(const Tensor& tensor) {
-  if (!kHalfTypes.contains(tensor.dtype())) return tensor;
-  Tensor wide(DType::kFloat32, tensor.shape());
-  Dispatch<kHalfTypes>(tensor.dtype(), [&]<class T>() {
-    std::copy_n(tensor.data<T>(), tensor.size(), wide.data<float>());
-  });
-  return wide;
-}
-
-void SetNarrowedOutput(RunContext& c, Tensor sums) {
-  if (sums.dtype() == c.output_dtype(0)) return c.set_output(0, std::move(sums));
-  Tensor& output = c.AllocateOutput(0, sums.shape());
-  Dispatch<kHalfTypes>(output.dtype(), [&]<class T>() {
-    const float* sum = sums.data<float>();
-    for (T& value : output.span<T>()) value = T(*sum++);
   });
 }
 
@@ -114,7 +96,7 @@ void RunReduceSum(RunContext& c) {
     const T* value = values.data<T>();
     for (const int64_t offset : offsets) sums.data<T>()[offset] += *value++;
   });
-  SetNarrowedOutput(c, std::move(sums));
+  c.set_output(0, CastTensor(sums, c.output_dtype(0)));
 }
 
 template <class T>
@@ -167,7 +149,7 @@ class SparseDenseMatMul final : public Kernel {
       if (product.size() == 0 || b.size() == 0) return;
       Multiply<T>(indices.data<int64_t>(), a, adjoint_b_ ? Adjoint<T>(b) : b, product);
     });
-    SetNarrowedOutput(c, std::move(product));
+    c.set_output(0, CastTensor(product, c.output_dtype(0)));
   }
 
  private:

@@ -16,10 +16,11 @@ void PickRows(const Tensor& source, std::span<const int64_t> rows, int64_t width
 // Copies `count` elements between tensors of one dtype.
 inline void CopyRun(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count) {
   const size_t size = SizeOf(source.dtype());
+  if (count == 1 && source.dtype() == DType::kInt64) {  // What tables mostly store.
+    target.data<int64_t>()[to] = source.data<int64_t>()[from];
+    return;
+  }
   CopyElements(source.dtype(), source.bytes() + from * size, target.bytes() + to * size, count);
 }
-
-// Repeats the elements of `row` throughout `target`, whose size is a multiple of the row's.
-void FillRows(const Tensor& row, Tensor& target);
 
 }  // namespace tailrace

@@ -125,7 +125,7 @@ OpTable MessageOps() {
        MakeFrom<AssertShape, RunAssert>, kStateful},
       {"Print", "(input: T, data: U) -> (output: T)",
        "T: type, U: list(type) >= 0, message = '', first_n = -1, summarize = 3", Make<Print>,
-       kStateful},
+       kStateful, "Nodes with equal attributes may share one count for first_n."},
       {"PrintV2", "(input: string) -> ()", "output_stream = 'stderr', end = '\n'", Make<PrintV2>,
        kStateful | kWritesFiles, "The log streams go to stderr, without a prefix."},
       {"StringFormat", "(inputs: T) -> (output: string)",

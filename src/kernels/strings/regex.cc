@@ -57,7 +57,7 @@ class RegexFullMatch final : public RegexKernel {
   void Run(RunContext& c) const override {
     const std::shared_ptr<const RE2> regex = FindRegex(c);
     MapStrings<bool>(c, kCyclesPerString, [&](std::string_view text, bool& matches) {
-      matches = RE2::FullMatch(ToPiece(text), *regex);
+      matches = regex->Match(ToPiece(text), 0, text.size(), RE2::ANCHOR_BOTH, nullptr, 0);
     });
   }
 };

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "kernels/kernel_support.h"
-#include "kernels/ragged/broadcast_cursor.h"
+#include "kernels/math/broadcast.h"
+#include "kernels/ragged/row_splits.h"
 #include "kernels/strings/text.h"
 #include "kernels/strings/utf8.h"
 
@@ -65,15 +66,28 @@ void SubstrShape(ShapeContext& c) {
 }
 
 void RunSubstr(RunContext& c) {
-  const auto cut = CountsChars(c.attrs()) ? CutChars : CutBytes;
-  BroadcastCursor texts(c.shape(0), c.output_shape(0)), ranges(c.shape(1), c.output_shape(0));
-  for (TString& piece : c.output(0).span<TString>()) {
-    const std::string_view text = c.input(0).data<TString>()[texts.Next()];
-    const int64_t range = ranges.Next(), pos = c.input(1).IntegerAt(range);
-    const std::optional<std::string_view> found = cut(text, pos, c.input(2).IntegerAt(range));
-    TR_REQUIRE(found, "pos {} is out of range for the string {}", pos, Quote(text));
-    SetText(piece, *found);
+  const bool in_chars = CountsChars(c.attrs());
+  const auto cut = [&](std::string_view text, int64_t pos, int64_t length, TString& result) {
+    const auto piece = in_chars ? CutChars(text, pos, length) : CutBytes(text, pos, length);
+    TR_REQUIRE(piece, "pos {} is out of range for the string {}", pos, Quote(text));
+    SetText(result, *piece);
+  };
+  constexpr double kCycles = 40;
+  if (c.input(1).size() == 1) {
+    const int64_t pos = c.input(1).AsInteger(), length = c.input(2).AsInteger();
+    return MapStrings<TString>(c, kCycles, [&](std::string_view text, TString& result) {
+      cut(text, pos, length, result);
+    });
   }
+  const Tensor positions = AsInt64(c.input(1)), lengths = AsInt64(c.input(2));
+  const auto cut_run = [&](const ElementRun& run) {
+    for (int64_t i = 0; i < run.count; ++i) {
+      cut(run.input<TString>(0)[i], run.input<int64_t>(1)[i], run.input<int64_t>(2)[i],
+          run.out<TString>()[i]);
+    }
+  };
+  Broadcast({&c.input(0), &positions, &lengths}, c.output(0), {.cycles_per_element = kCycles},
+            cut_run);
 }
 
 void SplitShape(ShapeContext& c) {

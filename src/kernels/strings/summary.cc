@@ -3,6 +3,7 @@
 #include <charconv>
 #include <limits>
 
+#include "kernels/math/cast.h"
 #include "kernels/strings/parse_number.h"
 #include "tensor/dispatch.h"
 
@@ -35,23 +36,6 @@ void AppendEscaped(std::string& text, std::string_view raw) {
     } else {
       text += c;
     }
-  }
-}
-
-DType WithoutQuantization(DType dtype) {
-  switch (dtype) {
-    case DType::kQInt8:
-      return DType::kInt8;
-    case DType::kQUInt8:
-      return DType::kUInt8;
-    case DType::kQInt16:
-      return DType::kInt16;
-    case DType::kQUInt16:
-      return DType::kUInt16;
-    case DType::kQInt32:
-      return DType::kInt32;
-    default:
-      return dtype;
   }
 }
 
@@ -94,7 +78,7 @@ class Summary {
  private:
   void AppendElement(int64_t i) {
     constexpr DTypeSet kShown = kRealTypes | DType::kBool | DType::kString;
-    Dispatch<kShown>(WithoutQuantization(tensor_.dtype()), [&]<class T>() {
+    Dispatch<kShown>(StorageType(tensor_.dtype()), [&]<class T>() {
       const T& value = tensor_.data<T>()[i];
       if constexpr (std::is_same_v<T, TString>) {
         AppendEscaped(text_ += quote_, value);

@@ -263,7 +263,8 @@ constexpr std::string_view kDecodeAttrs =
     "input_encoding: string, errors: {'strict', 'replace', 'ignore'} = 'replace', "
     "replacement_char = 65533, replace_control_characters = false, Tsplits: index = int64";
 constexpr std::string_view kEncodingsNote =
-    "Reads only UTF-8, UTF-16, UTF-32, US-ASCII and ISO-8859-1.";
+    "Reads only UTF-8, UTF-16, UTF-32, US-ASCII and ISO-8859-1. A byte order mark counts in every "
+    "string, not only in the first.";
 
 }  // namespace
 
