@@ -41,27 +41,36 @@ class AudioSpectrogram final : public Kernel {
           0.5 - 0.5 * std::cos(2 * std::numbers::pi * i / window_);
     }
 
-    ParallelFor(channels * frames, FourierCycles(bins), [&](int64_t begin, int64_t end) {
-      const RealFourier fourier(fft_length_);
-      const Scratch scratch(bins * sizeof(Complex128) + fft_length_ * sizeof(double));
-      Complex128* spectrum = scratch.data<Complex128>();
-      double* signal = reinterpret_cast<double*>(spectrum + bins);
-      std::fill(signal + window_, signal + fft_length_, 0.0);
-      for (int64_t row = begin; row < end; ++row) {
-        const float* in =
-            c.input(0).data<float>() + row % frames * stride_ * channels + row / frames;
-        for (int64_t i = 0; i < window_; ++i) signal[i] = in[i * channels] * hann[i];
-        fourier.Forward(signal, spectrum);
-        float* out = output.data<float>() + row * bins;
-        for (int64_t i = 0; i < bins; ++i) {
-          const auto power = static_cast<float>(std::norm(spectrum[i]));
-          out[i] = squared_ ? power : std::sqrt(power);
-        }
-      }
-    });
+    const int64_t rows = channels * frames, width = Transform::Width(fft_length_, rows);
+    ParallelFor(
+        CeilDiv(rows, width), width * Transform::Cycles(bins), [&](int64_t begin, int64_t end) {
+          Transform fourier(Transform::kReal, fft_length_, width);
+          const Scratch scratch(width * (bins * sizeof(Complex128) + fft_length_ * sizeof(double)));
+          Complex128* spectra = scratch.data<Complex128>();
+          double* signals = reinterpret_cast<double*>(spectra + width * bins);
+          std::fill_n(signals, width * fft_length_, 0.0);
+          for (int64_t first = begin * width; first < end * width; first += width) {
+            const int64_t lines = std::min(width, rows - first);
+            for (int64_t row = first; row < first + lines; ++row) {
+              const float* in =
+                  c.input(0).data<float>() + row % frames * stride_ * channels + row / frames;
+              double* signal = signals + (row - first) * fft_length_;
+              for (int64_t i = 0; i < window_; ++i) signal[i] = in[i * channels] * hann[i];
+            }
+            fourier.ToSpectrum(signals, lines, fft_length_, spectra);
+            float* out = output.data<float>() + first * bins;
+            for (int64_t i = 0; i < lines * bins; ++i) {
+              const auto power = static_cast<float>(std::norm(spectra[i]));
+              out[i] = squared_ ? power : std::sqrt(power);
+            }
+          }
+        });
   }
 
  private:
+  // Quiet bins beside loud ones need the precision.
+  using Transform = Fourier<double>;
+
   int64_t window_;
   int64_t stride_;
   bool squared_;

@@ -16,6 +16,8 @@ struct JpegOptions {
   bool accurate_dct = false;
   bool fancy_upsampling = true;
   bool recover_truncated = false;
+  // A file that ends early must still hold this share of the rows. The rest are black.
+  float acceptable_fraction = 1;
 };
 Tensor DecodeJpeg(std::string_view file, int channels, const JpegOptions& options);
 

@@ -42,8 +42,7 @@ void ColorShape(ShapeContext& c) {
   RequireRankAtLeast(shape, 1, "images");
   TR_CHECK(shape[-1] == 3 || shape[-1] == kUnknownDim, kFailedPrecondition,
            "images must have 3 channels, but have shape {}", shape);
-  if (shape.has_rank()) shape.Set(shape.rank() - 1, 3);
-  c.set_shape(0, shape);
+  c.set_shape(0, shape.Set(-1, 3));
 }
 
 template <class Conversion>

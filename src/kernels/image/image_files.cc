@@ -28,7 +28,8 @@ JpegOptions ReadJpegOptions(const Attrs& attrs) {
   return {.ratio = static_cast<int>(ratio),
           .accurate_dct = method == "INTEGER_ACCURATE",
           .fancy_upsampling = attrs.Bool("fancy_upscaling"),
-          .recover_truncated = attrs.Bool("try_recover_truncated")};
+          .recover_truncated = attrs.Bool("try_recover_truncated"),
+          .acceptable_fraction = attrs.Float("acceptable_fraction")};
 }
 
 template <class From, class To>
@@ -114,16 +115,17 @@ class Encode final : public Kernel {
   void InferShapes(ShapeContext& c) const override {
     const Shape& images = c.shape(0);
     RequireRankAtLeast(images, 3, "image");
-    TR_REQUIRE(images[-1] <= 4, "an image has at most 4 channels, but its shape is {}", images);
-    TR_REQUIRE(std::count(images.dims().begin(), images.dims().end(), 0) == 0,
-               "an image of shape {} is empty", images);
+    TR_REQUIRE(images[-1] != 0 && images[-1] <= 4,
+               "an image has 1 to 4 channels, but its shape is {}", images);
     c.set_shape(0, images.Slice(0, images.rank() - 3));
   }
 
   void Run(RunContext& c) const override {
     const std::span<TString> files = c.output(0).span<TString>();
     const auto count = static_cast<int64_t>(files.size());
+    if (count == 0) return;
     const Shape& shape = c.shape(0);
+    TR_CHECK(c.input(0).size() > 0, kInternal, "an image of shape {} has no pixels", shape);
     const Tensor images = c.input(0).Reshaped({count, shape[-3], shape[-2], shape[-1]});
     ParallelFor(count, 100.0 * images.size() / count, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) files[i] = EncodePng(images.Row(i), compression_);

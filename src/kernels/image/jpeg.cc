@@ -19,10 +19,16 @@ class JpegReader {
     info_.err = jpeg_std_error(&errors_);
     info_.client_data = this;
     errors_.error_exit = [](j_common_ptr info) { std::longjmp(Of(info).on_error_, 1); };
-    errors_.emit_message = [](j_common_ptr info, int) {
-      // libjpeg only warns of a file that ends early, and goes on with grey blocks.
-      const bool truncated = info->err->msg_code == JWRN_JPEG_EOF;
-      if (truncated && !Of(info).options_.recover_truncated) info->err->error_exit(info);
+    errors_.emit_message = [](j_common_ptr, int) {};
+    source_.init_source = source_.term_source = [](j_decompress_ptr) {};
+    source_.resync_to_restart = jpeg_resync_to_restart;
+    source_.fill_input_buffer = [](j_decompress_ptr info) -> boolean {
+      return Of(info).OnEndOfFile();
+    };
+    source_.skip_input_data = [](j_decompress_ptr info, long count) {
+      const size_t skipped = std::clamp<long>(count, 0, info->src->bytes_in_buffer);
+      info->src->next_input_byte += skipped;
+      info->src->bytes_in_buffer -= skipped;
     };
   }
   ~JpegReader() { jpeg_destroy_decompress(&info_); }
@@ -32,8 +38,10 @@ class JpegReader {
   Tensor Read(std::string_view file, int channels) {
     Guarded([&] {
       jpeg_create_decompress(&info_);
-      jpeg_mem_src(&info_, reinterpret_cast<const uint8_t*>(file.data()), file.size());
-      jpeg_read_header(&info_, TRUE);
+      source_.next_input_byte = reinterpret_cast<const uint8_t*>(file.data());
+      source_.bytes_in_buffer = file.size();
+      info_.src = &source_;
+      if (jpeg_read_header(&info_, TRUE) == JPEG_SUSPENDED) ERREXIT(&info_, JERR_INPUT_EOF);
       if (channels == 0) channels = info_.num_components == 1 ? 1 : 3;
       Configure(channels);
     });
@@ -44,21 +52,47 @@ class JpegReader {
     Tensor image(DType::kUInt8, {height, width, channels});
     const bool is_cmyk = info_.out_color_space == JCS_CMYK;
     const Scratch inks(is_cmyk ? 4 * width : 1);
+    int64_t rows = 0;
     Guarded([&] {
-      jpeg_start_decompress(&info_);
-      for (int64_t y = 0; y < height; ++y) {
-        uint8_t* row = image.data<uint8_t>() + y * width * channels;
+      if (!jpeg_start_decompress(&info_)) ERREXIT(&info_, JERR_INPUT_EOF);
+      for (; rows < height; ++rows) {
+        uint8_t* row = image.data<uint8_t>() + rows * width * channels;
         uint8_t* target = is_cmyk ? inks.data<uint8_t>() : row;
-        jpeg_read_scanlines(&info_, &target, 1);
+        if (jpeg_read_scanlines(&info_, &target, 1) == 0) return;
         if (is_cmyk) InksToRgb(target, width, row);
       }
       jpeg_finish_decompress(&info_);
     });
+    TR_REQUIRE(static_cast<float>(rows) / height >= std::min(options_.acceptable_fraction, 1.0f),
+               "the JPEG file ends after {} of its {} rows", rows, height);
+    std::fill(image.data<uint8_t>() + rows * width * channels, image.data<uint8_t>() + image.size(),
+              0);
     return image;
   }
 
  private:
-  static JpegReader& Of(j_common_ptr info) { return *static_cast<JpegReader*>(info->client_data); }
+  template <class Info>
+  static JpegReader& Of(Info* info) {
+    return *static_cast<JpegReader*>(info->client_data);
+  }
+
+  // Returns whether to go on. To recover, TensorFlow rereads the bytes of the unfinished block, and
+  // closes the image only if there are none. No block needs as many rereadings as the limit.
+  bool OnEndOfFile() {
+    constexpr int kMaxRereadings = 4096;
+    static constexpr uint8_t kEndOfImage[] = {0xff, JPEG_EOI};
+    if (!options_.recover_truncated) {
+      if (source_.bytes_in_buffer == 0) ERREXIT(&info_, JERR_INPUT_EOF);
+      return false;
+    }
+    rereadings_ = source_.next_input_byte == reread_from_ ? rereadings_ + 1 : 0;
+    reread_from_ = source_.next_input_byte;
+    if (source_.bytes_in_buffer == 0 || rereadings_ > kMaxRereadings) {
+      source_.next_input_byte = kEndOfImage;
+      source_.bytes_in_buffer = sizeof(kEndOfImage);
+    }
+    return true;
+  }
 
   // libjpeg reports errors by jumping out of `calls`, which must own nothing with a destructor.
   void Guarded(FunctionRef<void()> calls) {
@@ -89,6 +123,9 @@ class JpegReader {
   JpegOptions options_;
   jpeg_decompress_struct info_ = {};
   jpeg_error_mgr errors_ = {};
+  jpeg_source_mgr source_ = {};
+  const uint8_t* reread_from_ = nullptr;
+  int rereadings_ = 0;
   std::jmp_buf on_error_ = {};
 };
 

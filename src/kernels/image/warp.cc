@@ -11,13 +11,18 @@
 namespace tailrace {
 namespace {
 
+// Used where TensorFlow's build fuses the two steps: the last bit decides which pixel is read, and
+// how an integer pixel is truncated.
+float MultiplyAdd(float a, float b, float c) { return static_cast<float>(double{a} * b + c); }
+
 // One axis of a crop. The box's edges are fractions of the image's size.
 struct CropAxis {
   // Empty outside the image.
   std::optional<Between> Source(int64_t position) const {
     const auto last = static_cast<float>(input - 1);
-    const float source = output > 1 ? from * last + position * ((to - from) * last / (output - 1))
-                                    : 0.5f * (from + to) * last;
+    const float source =
+        output > 1 ? MultiplyAdd(from, last, position * ((to - from) * last / (output - 1)))
+                   : 0.5f * (from + to) * last;
     if (!(source >= 0 && source <= last)) return std::nullopt;
     const auto index = [&](float x) { return std::min(static_cast<int64_t>(x), input - 1); };
     if (nearest) return Between{index(std::round(source)), index(std::round(source)), 0};
@@ -150,9 +155,6 @@ struct Footprint {
   float column_weights[2] = {};
 };
 
-// TensorFlow's build fuses these steps, and its last bit decides how integer pixels are truncated.
-float MultiplyAdd(float a, float b, float c) { return static_cast<float>(double{a} * b + c); }
-
 template <class T>
 void BlendRow(const T* image, std::span<const Footprint> footprints, int64_t channels,
               float fill_value, T* out) {
@@ -224,10 +226,11 @@ class ProjectiveTransform final : public Kernel {
     for (int64_t column = 0; column < row.size(); ++column) {
       const auto x = static_cast<float>(column);
       Footprint& at = row[column] = {};
-      const float depth = m[6] * x + m[7] * y + 1;
+      const auto linear = [&](int i) { return MultiplyAdd(m[i], x, m[i + 1] * y); };
+      const float depth = linear(6) + 1;
       if (depth == 0) continue;
-      const float u = FoldCoordinate((m[0] * x + m[1] * y + m[2]) / depth, width, fill_mode_);
-      const float v = FoldCoordinate((m[3] * x + m[4] * y + m[5]) / depth, height, fill_mode_);
+      const float u = FoldCoordinate((linear(0) + m[2]) / depth, width, fill_mode_);
+      const float v = FoldCoordinate((linear(3) + m[5]) / depth, height, fill_mode_);
       if (!bilinear_) {
         at.offsets[0][0] = offset(index(std::round(v)), index(std::round(u)));
         continue;

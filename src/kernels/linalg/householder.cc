@@ -43,10 +43,13 @@ template <class T>
 T Reflect(const Matrix<T>& a) {
   using Real = decltype(std::real(T()));
   const T head = a[0][0];
-  double tail = 0;
-  for (int64_t i = 1; i < a.rows; ++i) tail += std::norm(a[i][0]);
-  if (tail + std::imag(head) * std::imag(head) <= std::numeric_limits<Real>::min()) return 0;
-  const auto norm = static_cast<Real>(std::sqrt(std::norm(head) + tail));
+  const auto square = [](double x) { return x * x; };
+  double tail = square(std::imag(head));
+  for (int64_t i = 1; i < a.rows; ++i)
+    tail += square(std::real(a[i][0])) + square(std::imag(a[i][0]));
+  // Below 1e-290, a sum may lack squares that underflowed, and the reflection would not be unitary.
+  if (tail <= std::max<double>(std::numeric_limits<Real>::min(), 1e-290)) return 0;
+  const auto norm = static_cast<Real>(std::sqrt(square(std::real(head)) + tail));
   const Real multiple = std::real(head) >= 0 ? -norm : norm;
   const T tau = Conjugate((multiple - head) / multiple), scale = T(1) / (head - multiple);
 

@@ -62,6 +62,8 @@ class Lu {
   }
 
   void Solve(const Matrix<T>& b) const {
+    TR_REQUIRE(!std::isnan(std::real(factors_[0][0])),
+               "the matrix is not invertible: it holds NaN");
     for (int64_t i = 0; i < b.rows; ++i) {
       TR_REQUIRE(factors_[i][i] != T(0), "the matrix is not invertible: pivot {} is zero", i);
       if (swaps_[i] != i) std::swap_ranges(b[i], b[i] + b.columns, b[swaps_[i]]);
@@ -162,6 +164,15 @@ class Cholesky final : public MatrixKernel {
   }
 };
 
+template <class T>
+T Sign(T x) {
+  if (x == T(0)) return 0;
+  if constexpr (!kIsComplex<T>) {
+    if (std::isinf(x)) return std::copysign(T(1), x);
+  }
+  return x / std::abs(x);
+}
+
 // With two outputs, gives the sign and the logarithm of the magnitude.
 class Determinant final : public MatrixKernel {
  public:
@@ -181,13 +192,8 @@ class Determinant final : public MatrixKernel {
       T sign = 1;
       double logarithm = 0;
       for (int64_t i = 0; i < a.rows; ++i) {
-        const auto magnitude = std::abs(lu.SignedPivot(i));
-        sign = Times(sign, lu.SignedPivot(i) / magnitude);
-        logarithm += std::log(double{magnitude});
-      }
-      if (!std::isfinite(logarithm)) {
-        sign = 0;
-        logarithm = logarithm > 0 ? HUGE_VAL : -HUGE_VAL;
+        sign = Times(sign, Sign(lu.SignedPivot(i)));
+        logarithm += std::log(double{std::abs(lu.SignedPivot(i))});
       }
       if (operands.outputs.size() == 1) {
         operands.outputs[0].data<T>()[item] = Times(sign, T(std::exp(logarithm)));
@@ -281,7 +287,8 @@ constexpr std::string_view kSystem = "(matrix: T, rhs: T) -> (output: T)";
 
 OpTable SolverOps() {
   static constexpr OpDef kOps[] = {
-      {"Cholesky", kUnary, TR_MATRIX_TYPES, Make<Cholesky>},
+      {"Cholesky", kUnary, TR_MATRIX_TYPES, Make<Cholesky>, 0,
+       "A complex matrix that is not positive definite gives NaN, as a real one does."},
       {"LogMatrixDeterminant", "(input: T) -> (sign: T, log_abs_determinant: T)", TR_MATRIX_TYPES,
        Make<Determinant>},
       {"MatrixDeterminant", kUnary, TR_MATRIX_TYPES, Make<Determinant>},

@@ -41,24 +41,6 @@ struct Philox {
   uint64_t counter_high = 0;
 };
 
-// Hands out a stream one 32-bit word at a time.
-class PhiloxWords {
- public:
-  explicit PhiloxWords(const Philox& stream) : stream_(stream) {}
-
-  uint32_t Next() {
-    if (used_ % 4 == 0) Refill();
-    return block_[used_++ % 4];
-  }
-
- private:
-  [[gnu::noinline]] void Refill() { block_ = stream_.BlockAt(used_ / 4); }
-
-  Philox stream_;
-  Philox::Block block_ = {};
-  uint64_t used_ = 0;
-};
-
 constexpr uint64_t JoinWords(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
 
 // Numbers in [0, 1): the words fill the mantissa of a number in [1, 2).

@@ -12,6 +12,25 @@
 namespace tailrace {
 namespace {
 
+// Fisher and Yates's shuffle. Drawing a batch of places first lets their cache misses overlap.
+template <class T>
+void ShuffleInPlace(T* items, int64_t count, const Philox& stream) {
+  constexpr int64_t kBatch = 64;
+  for (int64_t first = 0; first + 1 < count; first += kBatch) {
+    const int64_t size = std::min(kBatch, count - 1 - first);
+    uint32_t places[kBatch];
+    Philox::Block words = {};
+    for (int64_t i = 0; i < size; ++i) {
+      if (i % 4 == 0) words = stream.BlockAt((first + i) / 4);
+      places[i] = first + i + words[i % 4] % static_cast<uint32_t>(count - first - i);
+      __builtin_prefetch(items + places[i]);
+    }
+    for (int64_t i = 0; i < size; ++i) {
+      if (places[i] != first + i) std::swap(items[first + i], items[places[i]]);
+    }
+  }
+}
+
 class Shuffle final : public Kernel {
  public:
   Shuffle(const Attrs& attrs, Seeding seeding) : source_(attrs, seeding, 1) {}
@@ -28,24 +47,20 @@ class Shuffle final : public Kernel {
     const int64_t width = input.size() / rows;
     TR_REQUIRE(rows <= UINT32_MAX, "{} rows are too many to shuffle", rows);
 
-    const Scratch scratch(rows * sizeof(uint32_t));
-    uint32_t* order = scratch.data<uint32_t>();
-    std::iota(order, order + rows, 0u);
-    PhiloxWords words(source_.Take(c, CeilDiv(rows - 1, 4)));
-    for (int64_t i = 0; i + 1 < rows; ++i) {
-      std::swap(order[i], order[i + words.Next() % static_cast<uint32_t>(rows - i)]);
-    }
-
+    const Philox stream = source_.Take(c, CeilDiv(rows - 1, 4));
     DispatchBySize(input.dtype(), [&]<class T>() {
       const T* from = input.data<T>();
       T* to = c.output(0).data<T>();
-      for (int64_t i = 0; i < rows; ++i) {
-        if (width == 1) {
-          to[i] = from[order[i]];
-        } else {
-          std::copy_n(from + order[i] * width, width, to + i * width);
-        }
+      if (width == 1) {
+        std::copy_n(from, rows, to);
+        return ShuffleInPlace(to, rows, stream);
       }
+      const Scratch scratch(rows * sizeof(uint32_t));
+      uint32_t* order = scratch.data<uint32_t>();
+      std::iota(order, order + rows, 0u);
+      ShuffleInPlace(order, rows, stream);
+      for (int64_t i = 0; i < rows; ++i)
+        std::copy_n(from + order[i] * width, width, to + i * width);
     });
   }
 

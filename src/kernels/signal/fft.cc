@@ -1,6 +1,5 @@
 // Fourier transforms over a tensor's innermost axes.
 
-#include "base/memory.h"
 #include "kernels/kernel_support.h"
 #include "kernels/signal/fourier.h"
 
@@ -8,35 +7,24 @@ namespace tailrace {
 namespace {
 
 // Transforms every line along one axis. `in` may be `out`.
-template <class T>
-void TransformAxis(const T* in, T* out, const Shape& shape, int axis, bool inverse) {
-  // Neighbouring lines are moved together, so that a strided axis uses whole cache lines.
-  constexpr int64_t kMaxLines = 8;
-  const int64_t length = shape[axis], stride = shape.Product(axis + 1, shape.rank());
-  const int64_t width = std::min(kMaxLines, stride), groups = CeilDiv(stride, width);
-  const double scale = inverse ? 1.0 / length : 1.0;
-  const double cycles = width * FourierCycles(length);
-  ParallelFor(shape.Product(0, axis) * groups, cycles, [&](int64_t begin, int64_t end) {
-    const ComplexFourier fourier(length);
-    const Scratch scratch(2 * width * length * sizeof(Complex128));
-    Complex128* signals = scratch.data<Complex128>();
-    Complex128* spectra = signals + width * length;
-    for (int64_t group = begin; group < end; ++group) {
-      const int64_t column = group % groups * width, lines = std::min(width, stride - column);
-      const int64_t first = group / groups * length * stride + column;
-      for (int64_t k = 0; k < length; ++k) {
-        for (int64_t j = 0; j < lines; ++j) signals[j * length + k] = in[first + k * stride + j];
-      }
-      for (int64_t j = 0; j < lines; ++j)
-        fourier.Forward(signals + j * length, spectra + j * length);
-      for (int64_t k = 0; k < length; ++k) {
-        // A forward transform read backwards is an inverse one.
-        const Complex128* term = spectra + (inverse && k > 0 ? length - k : k);
-        for (int64_t j = 0; j < lines; ++j)
-          out[first + k * stride + j] = T(term[j * length] * scale);
-      }
-    }
-  });
+template <class Real>
+void TransformAxis(const std::complex<Real>* in, std::complex<Real>* out, const Shape& shape,
+                   int axis, bool inverse) {
+  const int64_t length = shape[axis], step = shape.Product(axis + 1, shape.rank());
+  // The tensor is a series of blocks, in each of which the lines are evenly spaced.
+  const int64_t outer = shape.Product(0, axis), blocks = step == 1 ? 1 : outer;
+  const int64_t lines = step == 1 ? outer : step, stride = step == 1 ? length : 1;
+  const int64_t width = Fourier<Real>::Width(length, lines), groups = CeilDiv(lines, width);
+  ParallelFor(blocks * groups, width * Fourier<Real>::Cycles(length),
+              [&](int64_t begin, int64_t end) {
+                Fourier<Real> fourier(Fourier<Real>::kComplex, length, width);
+                for (int64_t group = begin; group < end; ++group) {
+                  const int64_t line = group % groups * width;
+                  const int64_t first = group / groups * length * step + line * stride;
+                  fourier.Transform(in + first, out + first, std::min(width, lines - line), stride,
+                                    step, inverse);
+                }
+              });
 }
 
 // Transforms axes [begin, end) of `input` into `output`, which may be the same tensor.
@@ -133,23 +121,19 @@ class RealFft final : public Kernel {
  private:
   template <class Complex, class Real = typename Complex::value_type>
   void TransformRows(const Tensor& input, int64_t length, Tensor& output) const {
-    const int64_t terms = length / 2 + 1, stride = input.dim(-1);
-    ParallelFor(input.size() / stride, FourierCycles(terms), [&](int64_t begin, int64_t end) {
-      const RealFourier fourier(length);
-      const Scratch scratch(terms * sizeof(Complex128) + length * sizeof(double));
-      Complex128* spectrum = scratch.data<Complex128>();
-      double* signal = reinterpret_cast<double*>(spectrum + terms);
-      const double scale = 1.0 / length;
-      for (int64_t row = begin; row < end; ++row) {
+    const int64_t stride = input.dim(-1), rows = input.size() / stride;
+    const int64_t width = Fourier<Real>::Width(length, rows);
+    const double cycles = width * Fourier<Real>::Cycles(length / 2 + 1);
+    ParallelFor(CeilDiv(rows, width), cycles, [&](int64_t begin, int64_t end) {
+      Fourier<Real> fourier(Fourier<Real>::kReal, length, width);
+      for (int64_t row = begin * width; row < end * width; row += width) {
+        const int64_t lines = std::min(width, rows - row), first = row * output.dim(-1);
         if (inverse_) {
-          std::copy_n(input.data<Complex>() + row * stride, terms, spectrum);
-          fourier.Inverse(spectrum, signal);
-          Real* out = output.data<Real>() + row * length;
-          for (int64_t k = 0; k < length; ++k) out[k] = static_cast<Real>(signal[k] * scale);
+          fourier.ToSignal(input.data<Complex>() + row * stride, lines, stride,
+                           output.data<Real>() + first);
         } else {
-          std::copy_n(input.data<Real>() + row * stride, length, signal);
-          fourier.Forward(signal, spectrum);
-          std::copy_n(spectrum, terms, output.data<Complex>() + row * terms);
+          fourier.ToSpectrum(input.data<Real>() + row * stride, lines, stride,
+                             output.data<Complex>() + first);
         }
       }
     });

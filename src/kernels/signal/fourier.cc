@@ -2,164 +2,150 @@
 
 #include <algorithm>
 #include <bit>
-#include <kissfft/kissfft.hh>
-#include <numbers>
-#include <vector>
 
-#include "base/memory.h"
+#include "base/arithmetic.h"
 
 namespace tailrace {
 namespace {
 
-// KissFFT's time grows with the sum of the length's prime factors.
-bool HasLargePrimeFactor(int64_t length) {
-  for (int factor = 2; factor <= 31; ++factor) {
-    while (length % factor == 0) length /= factor;
-  }
-  return length > 1;
-}
+constexpr int64_t kFullWidth = 4;
 
-// exp(-i pi numerator / denominator).
-Complex128 HalfTurns(int64_t numerator, int64_t denominator) {
-  return std::polar(1.0, -std::numbers::pi * numerator / denominator);
+// Calls body(k, j) for each element k of each line j, with the usual counts of lines unrolled.
+template <class Body>
+void ForElements(int64_t count, int64_t lines, const Body& body) {
+  if (lines == kFullWidth) {
+    for (int64_t k = 0; k < count; ++k) {
+#pragma GCC unroll 4
+      for (int64_t j = 0; j < kFullWidth; ++j) body(k, j);
+    }
+    return;
+  }
+  for (int64_t j = 0; j < lines; ++j) {
+    for (int64_t k = 0; k < count; ++k) body(k, j);
+  }
 }
 
 }  // namespace
 
-// A length that suits KissFFT goes straight to it. Bluestein's algorithm turns any other into a
-// convolution with a chirp, done by transforms whose length is a power of two.
-class FourierPlan {
- public:
-  explicit FourierPlan(int64_t length)
-      : length_(length),
-        padded_(HasLargePrimeFactor(length) ? std::bit_ceil<uint64_t>(2 * length - 1) : length),
-        kiss_(padded_, false) {
-    if (padded_ == length) return;
-    chirp_.resize(length);
-    std::vector<Complex128> filter(padded_);
-    for (int64_t k = 0, square = 0; k < length; square = (square + 2 * k++ + 1) % (2 * length)) {
-      chirp_[k] = HalfTurns(square, length);
-      filter[k] = filter[(padded_ - k) % padded_] = std::conj(chirp_[k]) / double(padded_);
-    }
-    filter_spectrum_.resize(padded_);
-    kiss_.transform(filter.data(), filter_spectrum_.data());
-  }
-
-  int64_t length() const { return length_; }
-  int64_t table_size() const { return padded_ + chirp_.size() + filter_spectrum_.size(); }
-
-  void Forward(const Complex128* in, Complex128* out) const {
-    if (padded_ == length_) return kiss_.transform(in, out);
-    const Scratch scratch(2 * padded_ * sizeof(Complex128));
-    Complex128* signal = scratch.data<Complex128>();
-    Complex128* spectrum = signal + padded_;
-    for (int64_t k = 0; k < length_; ++k) signal[k] = in[k] * chirp_[k];
-    std::fill(signal + length_, signal + padded_, 0.0);
-    kiss_.transform(signal, spectrum);
-    // Conjugating before and after makes a forward transform an inverse one.
-    for (int64_t k = 0; k < padded_; ++k)
-      spectrum[k] = std::conj(spectrum[k] * filter_spectrum_[k]);
-    kiss_.transform(spectrum, signal);
-    for (int64_t k = 0; k < length_; ++k) out[k] = std::conj(signal[k]) * chirp_[k];
-  }
-
-  // A real signal of twice this length is transformed with its even and odd samples packed as one
-  // complex signal. This turns the spectrum of either into that of the other, apart from the ends.
-  // `in` may be `out`.
-  void Unpack(const Complex128* in, Complex128* out, bool inverse) {
-    if (twiddles_.empty()) {
-      twiddles_.resize(length_ / 2 + 1);
-      for (int64_t k = 0; k <= length_ / 2; ++k) twiddles_[k] = HalfTurns(k, length_);
-    }
-    for (int64_t k = 1; k <= length_ / 2; ++k) {
-      const Complex128 mirrored = std::conj(in[length_ - k]);
-      const Complex128 even = 0.5 * (in[k] + mirrored), difference = 0.5 * (in[k] - mirrored);
-      const Complex128 turn(twiddles_[k].imag(), (inverse ? 1 : -1) * twiddles_[k].real());
-      const Complex128 odd = difference * turn;
-      out[k] = even + odd;
-      out[length_ - k] = std::conj(even - odd);
-    }
-  }
-
- private:
-  int64_t length_;
-  int64_t padded_;
-  kissfft<double> kiss_;
-  std::vector<Complex128> chirp_;
-  std::vector<Complex128> filter_spectrum_;
-  std::vector<Complex128> twiddles_;
-};
-
-namespace {
-
-// Plans are per thread because KissFFT's have scratch space inside.
-std::shared_ptr<FourierPlan> PlanFor(int64_t length) {
-  constexpr size_t kMaxPlans = 8;
-  constexpr int64_t kMaxTableSize = int64_t{1} << 21;
-  thread_local std::vector<std::shared_ptr<FourierPlan>> recent;
-  int64_t table_size = 0;
-  for (const auto& plan : recent) {
-    if (plan->length() == length) return plan;
-    table_size += plan->table_size();
-  }
-  auto plan = std::make_shared<FourierPlan>(length);
-  if (plan->table_size() > kMaxTableSize) return plan;
-  if (recent.size() == kMaxPlans || table_size + plan->table_size() > kMaxTableSize) recent.clear();
-  return recent.emplace_back(std::move(plan));
+template <class Real>
+int64_t Fourier<Real>::Width(int64_t length, int64_t lines) {
+  // Several long lines would not fit in the cache together.
+  return lines >= kFullWidth && length <= 16384 ? kFullWidth : 1;
 }
 
-}  // namespace
-
-ComplexFourier::ComplexFourier(int64_t length) : plan_(PlanFor(length)) {}
-
-void ComplexFourier::Forward(const Complex128* in, Complex128* out) const {
-  plan_->Forward(in, out);
+template <class Real>
+double Fourier<Real>::Cycles(int64_t length) {
+  return 0.3 * sizeof(Real) * length * std::bit_width<uint64_t>(length);
 }
 
-RealFourier::RealFourier(int64_t length)
-    : length_(length), plan_(PlanFor(length % 2 == 0 ? length / 2 : length)) {}
+template <class Real>
+Fourier<Real>::Fourier(Signal signal, int64_t length, int64_t width)
+    : length_(length),
+      width_(width),
+      packed_(signal == kReal && length % 2 == 0),
+      plan_(FourierPlan<Real>::For(packed_ ? length / 2 : length)),
+      // The slack holds a packed spectrum's last term, and staggers the parts among the cache's
+      // sets.
+      part_size_(RoundUp(plan_->capacity() * width, 16) + 80),
+      scratch_(4 * part_size_ * sizeof(Real)) {
+  Real* memory = scratch_.data<Real>();
+  data_ = {memory, memory + part_size_};
+  spare_ = {memory + 2 * part_size_, memory + 3 * part_size_};
+}
 
-void RealFourier::Forward(const double* signal, Complex128* spectrum) const {
+template <class Real>
+void Fourier<Real>::Load(const Real* from, Layout layout, bool has_imaginary) {
+  if (layout.lines < width_) std::fill_n(scratch_.data<Real>(), 4 * part_size_, Real(0));
+  ForElements(layout.count, layout.lines, [=, data = data_, width = width_](int64_t k, int64_t j) {
+    const Real* pair = from + j * layout.stride + k * layout.step;
+    data.Store(k * width + j, Parts<Real>{pair[0], has_imaginary ? pair[1] : 0});
+  });
+}
+
+template <class Real>
+void Fourier<Real>::Store(Real* to, Layout layout, Real scale, bool has_imaginary) const {
+  ForElements(layout.count, layout.lines, [=, data = data_, width = width_](int64_t k, int64_t j) {
+    Real* pair = to + j * layout.stride + k * layout.step;
+    pair[0] = data.re[k * width + j] * scale;
+    if (has_imaginary) pair[1] = data.im[k * width + j] * scale;
+  });
+}
+
+template <class Real>
+void Fourier<Real>::Run(bool inverse) {
+  if (inverse) data_ = data_.Swapped();
+  plan_->Forward(data_, spare_, width_);
+  if (inverse) data_ = data_.Swapped();
+}
+
+// Turns the spectrum of the packed signal into the real signal's, or back, apart from the ends.
+template <class Real>
+void Fourier<Real>::Untangle(bool inverse) {
+  const SplitArray<Real> data = data_;
+  const int64_t half = length_ / 2, width = width_;
+  for (int64_t k = 1; k <= half / 2; ++k) {
+    const Complex root = plan_->half_turns()[k];
+    const Complex turn(root.imag(), inverse ? root.real() : -root.real());
+    ForLanes<Real>(width, [&]<class V>(int64_t j) {
+      const int64_t low = k * width + j, high = (half - k) * width + j;
+      const Parts<V> term = data.template Load<V>(low).Scaled(Real(0.5));
+      const Parts<V> mirrored = data.template Load<V>(high).Scaled(Real(0.5)).Conjugate();
+      const Parts<V> even = term + mirrored, odd = (term - mirrored) * turn;
+      data.Store(low, even + odd);
+      data.Store(high, (even - odd).Conjugate());
+    });
+  }
+}
+
+template <class Real>
+void Fourier<Real>::Transform(const Complex* in, Complex* out, int64_t lines, int64_t stride,
+                              int64_t step, bool inverse) {
+  const Layout layout = {lines, 2 * stride, 2 * step, length_};
+  Load(reinterpret_cast<const Real*>(in), layout);
+  Run(inverse);
+  Store(reinterpret_cast<Real*>(out), layout, inverse ? Real(1) / length_ : 1);
+}
+
+template <class Real>
+void Fourier<Real>::ToSpectrum(const Real* signals, int64_t lines, int64_t stride,
+                               Complex* spectra) {
   const int64_t half = length_ / 2;
-  if (length_ % 2 == 0) {
-    plan_->Forward(reinterpret_cast<const Complex128*>(signal), spectrum);
-    plan_->Unpack(spectrum, spectrum, false);
-    spectrum[half] = spectrum[0].real() - spectrum[0].imag();
-    spectrum[0] = spectrum[0].real() + spectrum[0].imag();
-    return;
+  Load(signals, {lines, stride, packed_ ? 2 : 1, plan_->length()}, packed_);
+  Run(false);
+  if (packed_) {
+    Untangle(false);
+    for (int64_t j = 0; j < width_; ++j) {
+      data_.Store(half * width_ + j, Parts<Real>{data_.re[j] - data_.im[j], 0});
+      data_.re[j] += data_.im[j];
+    }
   }
-  const Scratch scratch(2 * length_ * sizeof(Complex128));
-  Complex128* whole = scratch.data<Complex128>();
-  std::copy_n(signal, length_, whole);
-  plan_->Forward(whole, whole + length_);
-  std::copy_n(whole + length_, half + 1, spectrum);
-  spectrum[0].imag(0);
+  std::fill_n(data_.im, width_, Real(0));
+  Store(reinterpret_cast<Real*>(spectra), {lines, 2 * (half + 1), 2, half + 1}, 1);
 }
 
-void RealFourier::Inverse(const Complex128* spectrum, double* signal) const {
+template <class Real>
+void Fourier<Real>::ToSignal(const Complex* spectra, int64_t lines, int64_t stride, Real* signals) {
   const int64_t half = length_ / 2;
-  const Scratch scratch(2 * plan_->length() * sizeof(Complex128));
-  Complex128* terms = scratch.data<Complex128>();
-  Complex128* result = terms + plan_->length();
-  if (length_ % 2 == 0) {
-    const double first = spectrum[0].real(), last = spectrum[half].real();
-    terms[0] = 0.5 * Complex128(first + last, first - last);
-    plan_->Unpack(spectrum, terms, true);
-    // A forward transform read backwards is an inverse one.
-    plan_->Forward(terms, result);
-    auto* pairs = reinterpret_cast<Complex128*>(signal);
-    for (int64_t k = 0; k < half; ++k) pairs[k] = 2.0 * result[k == 0 ? 0 : half - k];
-    return;
+  Load(reinterpret_cast<const Real*>(spectra), {lines, 2 * stride, 2, half + 1});
+  if (packed_) {
+    Untangle(true);
+    for (int64_t j = 0; j < width_; ++j) {
+      const Real first = data_.re[j] / 2, last = data_.re[half * width_ + j] / 2;
+      data_.Store(j, Parts<Real>{first + last, first - last});
+    }
+  } else {
+    std::fill_n(data_.im, width_, Real(0));
+    ForElements(half, width_, [&](int64_t k, int64_t j) {
+      const Parts<Real> term = data_.template Load<Real>((k + 1) * width_ + j);
+      data_.Store((length_ - 1 - k) * width_ + j, term.Conjugate());
+    });
   }
-  terms[0] = spectrum[0].real();
-  for (int64_t k = 1; k <= half; ++k) {
-    terms[k] = std::conj(spectrum[k]);
-    terms[length_ - k] = spectrum[k];
-  }
-  plan_->Forward(terms, result);
-  for (int64_t k = 0; k < length_; ++k) signal[k] = result[k].real();
+  Run(true);
+  const int64_t count = plan_->length();
+  Store(signals, {lines, length_, packed_ ? 2 : 1, count}, Real(1) / count, packed_);
 }
 
-double FourierCycles(int64_t length) { return 4.0 * length * std::bit_width<uint64_t>(length); }
+template class Fourier<float>;
+template class Fourier<double>;
 
 }  // namespace tailrace
