@@ -10,3 +10,4 @@ set_source_files_properties(base/version.cc PROPERTIES COMPILE_DEFINITIONS
   TAILRACE_VERSION_STRING="${TAILRACE_TENSORFLOW_VERSION}+tailrace.${PROJECT_VERSION}")
 
 include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/DropIn.cmake)
