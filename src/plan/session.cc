@@ -23,7 +23,7 @@ struct Signature {
       return std::equal(a.begin(), a.end(), b.begin(), b.end());
     };
     return equal(fetches, request.fetches) && equal(feeds, request.feeds) &&
-           equal(targets, request.targets);
+           equal(targets, request.targets) && request.finished.empty();
   }
 
   std::vector<Endpoint> feeds;
@@ -90,9 +90,9 @@ std::shared_ptr<Signature> Session::State::StartRun(const Graph& graph, const Re
       std::make_shared<Signature>(Signature{{request.feeds.begin(), request.feeds.end()},
                                             {request.fetches.begin(), request.fetches.end()},
                                             {request.targets.begin(), request.targets.end()}});
-  const auto lower = [&graph, &own = *signature] {
+  const auto lower = [&graph, &own = *signature, finished = request.finished] {
     const Lock graph_lock(graph.mutex());
-    return Lower(graph, {own.feeds, own.fetches, own.targets});
+    return Lower(graph, {own.feeds, own.fetches, own.targets, finished});
   };
   signature->routine = std::make_unique<Routine>(
       *routines, is_one_off ? Routine::Use::kOnce : Routine::Use::kSignature, "", lower);
