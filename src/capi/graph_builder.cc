@@ -38,7 +38,10 @@ void SetAttrOrDefer(TF_OperationDescription* description, const char* name,
 Node* Finish(TF_OperationDescription& description) {
   description.mistake.Raise();
   Graph& graph = Unwrap(description.graph.get());
-  if (!graph.library()->Find(description.node.op)) GetOp(description.node.op);
+  const std::string& op = description.node.op;
+  TR_REQUIRE(FindOp(op) || graph.library()->Find(op),
+             "{}: Tailrace has no op, and the graph no function, of this name",
+             DescribeNode(description.node.name, op));
 
   // Each control input counts once.
   std::set<const Node*> seen;
