@@ -109,6 +109,24 @@ concept HasSimdLoop = std::is_same_v<T, float> && requires {
 // How many times faster than Apply a tuned loop is, roughly.
 inline constexpr double kSimdGain = 4;
 
+template <class F, class T>
+UnaryFunction UnaryFor() {
+  if constexpr (HasSimdLoop<F, T>) {
+    return {simd::FindUnaryLoop(F::kSimd), double{F::kCost} / kSimdGain};
+  } else {
+    return {UnaryLoop<F, T>, F::kCost};
+  }
+}
+
+template <class F, class T>
+BinaryFunction BinaryFor() {
+  if constexpr (HasSimdLoop<F, T>) {
+    return {simd::FindBinaryLoops(F::kSimd), double{F::kCost} / kSimdGain};
+  } else {
+    return {{BinaryLoop<F, T>}, F::kCost};
+  }
+}
+
 std::unique_ptr<Kernel> MakeUnaryKernel(const UnaryFunction& function);
 std::unique_ptr<Kernel> MakeBinaryKernel(const BinaryFunction& function);
 
@@ -117,25 +135,15 @@ std::unique_ptr<Kernel> MakeBinaryKernel(const BinaryFunction& function);
 template <class F>
 UnaryFunction FindUnary(DType dtype) {
   dtype = internal::LoopType(dtype, F::kTypes, F::kIgnoresSign);
-  return Dispatch<internal::kLoopTypes<F>>(dtype, []<class T>() -> UnaryFunction {
-    if constexpr (internal::HasSimdLoop<F, T>) {
-      return {simd::FindUnaryLoop(F::kSimd), double{F::kCost} / internal::kSimdGain};
-    } else {
-      return {internal::UnaryLoop<F, T>, F::kCost};
-    }
-  });
+  return Dispatch<internal::kLoopTypes<F>>(dtype,
+                                           []<class T>() { return internal::UnaryFor<F, T>(); });
 }
 
 template <class F>
 BinaryFunction FindBinary(DType dtype) {
   dtype = internal::LoopType(dtype, F::kTypes, F::kIgnoresSign);
-  return Dispatch<internal::kLoopTypes<F>>(dtype, []<class T>() -> BinaryFunction {
-    if constexpr (internal::HasSimdLoop<F, T>) {
-      return {simd::FindBinaryLoops(F::kSimd), double{F::kCost} / internal::kSimdGain};
-    } else {
-      return {{internal::BinaryLoop<F, T>}, F::kCost};
-    }
-  });
+  return Dispatch<internal::kLoopTypes<F>>(dtype,
+                                           []<class T>() { return internal::BinaryFor<F, T>(); });
 }
 
 // The attribute T, which is bool for ops that have none. Bools count as int8, whose loops
