@@ -12,6 +12,7 @@ struct TFE_Op {
   EagerOp call;
   std::string device;
   DeferredError mistake;
+  bool has_run = false;
 };
 
 namespace {
@@ -44,6 +45,18 @@ struct SpareOpCloser {
 
 const EagerOp& Call(const TFE_Op* op) { return Deref(op, "the op").call; }
 EagerOp& Call(TFE_Op* op) { return Deref(op, "the op").call; }
+
+// TensorFlow lets go of an op's inputs when it runs, so a caller may give it new ones.
+EagerOp& CallTakingInputs(TFE_Op* op) {
+  EagerOp& call = Call(op);
+  if (op->has_run) [[unlikely]] {
+    Attrs attrs = std::move(call.attrs());
+    call.Reset(Ref<EagerContext>::Share(&call.context()), call.schema().name);
+    call.attrs() = std::move(attrs);
+    op->has_run = false;
+  }
+  return call;
+}
 
 void SetAttr(TFE_Op* op, const char* name, AttrValue value) {
   Call(op).attrs().Set(Text(name, "the attribute's name"), std::move(value));
@@ -92,6 +105,7 @@ void TFE_DeleteOp(TFE_Op* op) {
   op->call.Clear();
   op->device.clear();
   op->mistake.Clear();
+  op->has_run = false;
   SpareOp& spare = spare_op;
   if (!spare.op && (spare.state == SpareOp::kOpen || Open(spare))) {
     spare.op = op;
@@ -116,19 +130,20 @@ void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* count, TF_Status* 
     const size_t room = Array(results, Deref(count, "the count"), "the array of results").size();
     const std::span<Tensor> values = call.Execute(room);
     for (Tensor& value : values) *results++ = Wrap(NewResult(value));
+    op->has_run = true;
     *count = static_cast<int>(values.size());
   });
 }
 
 void TFE_OpAddInput(TFE_Op* op, TFE_TensorHandle* input, TF_Status* status) {
-  Guard(status, [&] { Call(op).AddInput(Ref<TensorHandle>::Share(&Unwrap(input))); });
+  Guard(status, [&] { CallTakingInputs(op).AddInput(Ref<TensorHandle>::Share(&Unwrap(input))); });
 }
 
 void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int count, TF_Status* status) {
   Guard(status, [&] {
     const auto handles = Array(reinterpret_cast<TensorHandle**>(inputs), count, "the list");
     for (int i = 0; i < count; ++i) TR_REQUIRE(handles[i], "item {} of the list is null", i);
-    Call(op).AddInputList(handles);
+    CallTakingInputs(op).AddInputList(handles);
   });
 }
 

@@ -110,7 +110,7 @@ void PartialRun::Step(const Request& request, std::span<const Tensor> values,
 
 void PartialRun::RunStep(const Request& request, std::span<const Tensor> values,
                          std::span<Tensor> results) {
-  const Graph& graph = session_->graph();
+  Graph& graph = session_->graph();
   std::unique_lock lock(graph.mutex());
   std::set<Key> missing_feeds = open_feeds_;
   for (size_t i = 0; i < values.size(); ++i) {
@@ -135,10 +135,11 @@ void PartialRun::RunStep(const Request& request, std::span<const Tensor> values,
     TR_REQUIRE(targets_.contains(target), "the target {} was not declared for this partial run",
                Quote(target->name));
   }
+  // Running all that can run finishes each loop whole, so that no later step repeats it.
   std::vector<Node*> targets;
-  for (Node* target : targets_) {
-    if (!blocked.contains(target) && !missing_feeds.contains({target->id, 0})) {
-      targets.push_back(target);
+  for (const Node* node : nodes_) {
+    if (!blocked.contains(node) && (unconditional_.contains(node) || targets_.contains(node))) {
+      targets.push_back(graph.node(node->id));
     }
   }
 
@@ -157,10 +158,7 @@ void PartialRun::RunStep(const Request& request, std::span<const Tensor> values,
   std::move(fetched.begin(), fetched.begin() + results.size(), results.begin());
   kept_.insert(kept_.end(), to_keep.begin(), to_keep.end());
   kept_values_.insert(kept_values_.end(), fetched.begin() + results.size(), fetched.end());
-  finished_nodes_.insert(finished_nodes_.end(), targets.begin(), targets.end());
-  for (const Node* node : running) {
-    if (unconditional_.contains(node)) finished_nodes_.push_back(node);
-  }
+  finished_nodes_.assign(targets.begin(), targets.end());
   open_feeds_ = std::move(missing_feeds);
   for (Endpoint fetch : request.fetches) open_fetches_.erase(KeyOf(fetch));
 }

@@ -18,7 +18,7 @@ class PartialRun {
   // `whole` has everything that the steps may name.
   PartialRun(Ref<Session> session, const Request& whole);
 
-  // Also runs each declared target whose feeds have all come.
+  // Runs every node whose feeds have all come, whether this step names it or not.
   void Step(const Request& request, std::span<const Tensor> values, std::span<Tensor> results);
   // Whether every feed has been given and every fetch taken.
   bool is_finished() const { return is_finished_; }
@@ -40,7 +40,7 @@ class PartialRun {
   std::set<const Node*> unconditional_;
   std::set<Key> open_feeds_;
   std::map<Key, Endpoint> open_fetches_;
-  std::set<Node*> targets_;
+  std::set<const Node*> targets_;
 
   std::vector<Endpoint> kept_;
   std::vector<Tensor> kept_values_;

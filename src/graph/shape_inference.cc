@@ -54,6 +54,10 @@ class NodeView final : public GraphFacts {
 // What TensorFlow inferred when it wrote the graph.
 std::span<const Shape> RecordedShapes(const Node& node) {
   const AttrValue* value = node.attrs.Find("_output_shapes");
+  if (!value &&
+      (node.op.ends_with("If") || node.op.ends_with("Case") || node.op.ends_with("While"))) {
+    value = node.attrs.Find("output_shapes");
+  }
   const auto* shapes = value ? value->get_if<std::vector<Shape>>() : nullptr;
   return shapes ? *shapes : std::span<const Shape>();
 }

@@ -116,6 +116,15 @@ TEST_F(Eager, ARecycledOpStartsAfresh) {
   EXPECT_EQ(FloatsOf(Resolve(Execute(op))), Floats{-2});
 }
 
+TEST_F(Eager, AnOpThatHasRunTakesNewInputs) {
+  const Owned<TFE_Op> op = NewOp("LeakyRelu");
+  TFE_OpSetAttrFloat(op.get(), "alpha", 0.5f);
+  for (float x : {-2.0f, -6.0f}) {
+    TFE_OpAddInput(op.get(), HandleOf(FloatTensor({}, {x})).get(), status);
+    EXPECT_EQ(FloatsOf(Resolve(Execute(op))), Floats{x / 2});
+  }
+}
+
 TEST_F(Eager, OpsAndHandlesOutliveTheContext) {
   const Owned<TFE_Op> op = NewOp("Neg", {HandleOf(FloatTensor({}, {1}))});
   context.reset();

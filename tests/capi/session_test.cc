@@ -244,19 +244,24 @@ TEST_F(PartialRun, RunsATargetOnceItsFeedsHaveCome) {
   EXPECT_EQ(FloatsOf(session.Fetch(g.Add("ReadVariableOp", {variable}, ReadsFloats))), Floats{3});
 }
 
-TEST_F(PartialRun, KeepsTheResultsOfALoop) {
-  const std::vector<TF_Output> loop = g.While(
-      "loop", {a, a},
-      [](Graph& c, const TF_Output* v) {
-        return std::vector{c.Add("Less", {v[0], c.Float(9)})};
-      },
-      [](Graph& body, const TF_Output* v) {
-        return std::vector{body.Add("AddV2", {v[0], v[0]}), body.Add("Neg", {v[1]})};
-      });
+TEST_F(PartialRun, RunsALoopOnce) {
+  const TF_Output total = g.Variable("total");
+  session.Do(g.Add("AssignVariableOp", {total, g.Float(0)}));
+  const auto condition = [](Graph& c, const TF_Output* v) {
+    return std::vector{c.Add("Less", {v[0], c.Float(9)})};
+  };
+  const auto body = [](Graph& part, const TF_Output* v) {
+    const TF_Output count = part.Add("AssignAddVariableOp", {v[2], v[0]});
+    const auto after_count = [&](TF_OperationDescription* d) { TF_AddControlInput(d, count.oper); };
+    return std::vector{part.Add("AddV2", {v[0], v[0]}, after_count), part.Add("Neg", {v[1]}), v[2]};
+  };
+  const std::vector<TF_Output> loop = g.While("loop", {a, a, total}, condition, body);
   const TF_Output sum = g.AddWithList("AddN", {loop[0], loop[1], b});
   Start({a, b}, {loop[0], sum});
   EXPECT_EQ(FloatsOf(session.Fetch(loop[0], {{a, Scalar(2)}})), Floats{16});
   EXPECT_EQ(FloatsOf(session.Fetch(sum, {{b, Scalar(100)}})), Floats{114});
+  TearDown();
+  EXPECT_EQ(FloatsOf(session.Fetch(g.Add("ReadVariableOp", {total}, ReadsFloats))), Floats{14});
 }
 
 TEST_F(PartialRun, RefusesStepsOutOfOrder) {

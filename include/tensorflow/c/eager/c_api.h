@@ -87,7 +87,7 @@ TF_CAPI_EXPORT void TFE_DeleteOp(TFE_Op* op);
 TF_CAPI_EXPORT void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* count,
                                 TF_Status* status);
 
-// The op keeps its inputs alive.
+// The op keeps its inputs alive. Those added after it has run replace the earlier ones.
 TF_CAPI_EXPORT void TFE_OpAddInput(TFE_Op* op, TFE_TensorHandle* input, TF_Status* status);
 TF_CAPI_EXPORT void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int count,
                                        TF_Status* status);

@@ -1,7 +1,8 @@
-// What the C API takes from the heap, and that it gives it back.
+// What the C API costs in memory and in time.
 #include <unistd.h>
 
 #include <cerrno>
+#include <ctime>
 #include <fstream>
 
 #include "support/c_client.h"
@@ -90,6 +91,21 @@ TEST_F(Memory, LoadingAndUnloadingLeavesNothing) {
   };
   const int64_t warm = cycle(20);
   EXPECT_LT(cycle(2000) - warm, kMiB);
+}
+
+TEST(FirstRun, OfTwoLayersTakesUnderFiveMilliseconds) {
+  Graph g;
+  const TF_Output x = g.Placeholder("x", {-1, 64});
+  TF_Output y = x;
+  for (int layer = 0; layer < 2; ++layer) {
+    y = g.Add("MatMul", {y, g.Constant(FloatTensor({64, 64}, Floats(64 * 64, 0.5f)))});
+    y = g.Add("Relu", {g.Add("BiasAdd", {y, g.Constant(FloatTensor({64}, Floats(64, 1)))})});
+  }
+  Session session(g);
+  // Processor time, which a busy machine does not stretch.
+  const std::clock_t start = std::clock();
+  EXPECT_EQ(FloatsOf(session.Fetch(y, {{x, FloatTensor({1, 64}, Floats(64, 0))}})), Floats(64, 33));
+  EXPECT_LT(std::clock() - start, CLOCKS_PER_SEC / 200);
 }
 
 }  // namespace
