@@ -170,9 +170,10 @@ void ConvolvePadded(const ConvShape& shape, const ConvOperands& operands) {
 
 ConvMethod ChooseConvMethod(const ConvShape& shape, bool allow_winograd) {
   if (!shape.axes[0].is_trivial()) return ConvMethod::kGemm;
-  if (shape.groups > 1) {
-    return shape.groups == shape.channels ? ConvMethod::kDepthwise : ConvMethod::kGemm;
-  }
+  if (shape.groups == shape.channels && (shape.groups > 1 || shape.filters == 1))
+    return ConvMethod::kDepthwise;
+  // The GEMM has a faster way for so few filters.
+  if (shape.groups > 1 || shape.filters <= 3) return ConvMethod::kGemm;
   const auto suits = [](const ConvAxis& axis) {
     return axis.size == 3 && axis.stride == 1 && axis.dilation == 1;
   };

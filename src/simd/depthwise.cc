@@ -1,6 +1,7 @@
 #include "simd/depthwise.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/arithmetic.h"
 #include "base/parallel.h"
@@ -16,6 +17,8 @@ struct Line {
   ConvAxis x;
 
   int64_t channels;
+  // The floats in an input pixel. It differs from `channels` only in a PixelBundler's lines.
+  int64_t input_channels;
   // The filter's rows that fall inside the image, and the input's lines under them.
   int64_t rows;
   const float* filter;
@@ -118,8 +121,8 @@ void SlideBlocks(const Line& line) {
 template <int kVectors, bool kPartial>
 HWY_INLINE void SumTaps(const Line& line, int64_t x, int64_t first, int64_t last, int64_t channel,
                         int64_t lanes) {
-  const int64_t stride = line.channels, step = line.x.dilation * stride;
-  const int64_t start = (x * line.x.stride - line.x.pad) * stride + channel;
+  const int64_t stride = line.channels, step = line.x.dilation * line.input_channels;
+  const int64_t start = (x * line.x.stride - line.x.pad) * line.input_channels + channel;
   Vector sums[kVectors][1];
   TR_UNROLLED for (auto& sum : sums) sum[0] = hn::Zero(kTag);
   for (int64_t row = 0; row < line.rows; ++row) {
@@ -181,12 +184,77 @@ namespace {
 // Shorter lines come from a cache, or are prefetched well enough by the hardware.
 constexpr int64_t kLongLine = 4096;
 
+// A few channels cannot fill a vector. At stride 1, a bundle of neighbouring pixels acts as one
+// pixel with that many times the channels, if the weights are repeated to match.
+class PixelBundler {
+ public:
+  static bool Suits(const ConvShape& shape) {
+    const ConvAxis& x = shape.x();
+    return shape.channels < kPixels && x.stride == 1 && InnerEnd(x) - InnerBegin(x) >= kPixels;
+  }
+
+  PixelBundler(const ConvShape& shape, const ConvOperands& operands)
+      : width_(kPixels * shape.channels),
+        taps_(shape.taps()),
+        repeated_((taps_ + 2) * width_ * sizeof(float)) {
+    for (int64_t row = 0; row < taps_ + 2; ++row) {
+      const float* from = row < taps_    ? operands.filter + row * shape.channels
+                          : row == taps_ ? operands.epilogue.scale
+                                         : operands.epilogue.bias;
+      for (int64_t i = 0; from && i < width_; i += shape.channels)
+        std::copy_n(from, shape.channels, Row(row) + i);
+    }
+  }
+
+  // `first_row` is the filter's first row in the line.
+  void Run(LineKernel kernel, const Line& line, int64_t first_row) const {
+    const int64_t begin = InnerBegin(line.x), end = InnerEnd(line.x);
+    kernel(Part(line, 0, begin));
+    kernel(Part(line, end, line.x.output - end));
+    for (int64_t x = begin; x < end; x += kPixels) {
+      Line bundle = Part(line, std::min(x, end - kPixels), 1);
+      bundle.channels = width_;
+      bundle.filter = Row(first_row * line.x.size);
+      if (line.epilogue.scale) bundle.epilogue.scale = Row(taps_);
+      if (line.epilogue.bias) bundle.epilogue.bias = Row(taps_ + 1);
+      kernel(bundle);
+    }
+  }
+
+ private:
+  static constexpr int64_t kPixels = 32;
+
+  // The outputs that read no padding.
+  static int64_t InnerBegin(const ConvAxis& x) { return std::max<int64_t>(0, x.pad); }
+  static int64_t InnerEnd(const ConvAxis& x) {
+    return std::min(x.output, x.input + x.pad - (x.size - 1) * x.dilation);
+  }
+
+  static Line Part(Line line, int64_t first, int64_t count) {
+    line.x.pad -= first;
+    line.x.output = count;
+    line.output += first * line.channels;
+    line.epilogue = line.epilogue.At(0, first * line.channels);
+    return line;
+  }
+
+  float* Row(int64_t index) const { return repeated_.data<float>() + index * width_; }
+
+  int64_t width_;
+  int64_t taps_;
+  // The filter's taps, then the scale and the bias.
+  Scratch repeated_;
+};
+
 // There are as many filters as channels.
 void ConvolveChannels(const ConvShape& shape, const ConvOperands& operands) {
   const ConvAxis &y = shape.y(), &x = shape.x();
   const int64_t channels = shape.channels;
   const int64_t input_line = x.input * channels, output_line = x.output * channels;
   const LineKernel kernel = TR_SIMD(tile::ChooseKernel)(x, channels);
+  std::optional<PixelBundler> bundler;
+  if (kernel == TR_SIMD(tile::SlidePixels) && PixelBundler::Suits(shape))
+    bundler.emplace(shape, operands);
   const double cycles = output_line * (shape.taps() + 8.0) / 10;
   ParallelFor(shape.batch * y.output, cycles, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index) {
@@ -198,6 +266,7 @@ void ConvolveChannels(const ConvShape& shape, const ConvOperands& operands) {
           input_line >= kLongLine && y.dilation == 1 && top + rows + x.stride <= y.input;
       const Line line = {.x = x,
                          .channels = channels,
+                         .input_channels = channels,
                          .rows = rows,
                          .filter = operands.filter + first * x.size * channels,
                          .input = input,
@@ -205,7 +274,7 @@ void ConvolveChannels(const ConvShape& shape, const ConvOperands& operands) {
                          .upcoming = prefetches ? input + rows * input_line : nullptr,
                          .output = operands.output + index * output_line,
                          .epilogue = operands.epilogue.At(0, index * output_line)};
-      kernel(line);
+      bundler ? bundler->Run(kernel, line, first) : kernel(line);
       FinishActivation(line.epilogue.activation, line.output, output_line, 1, output_line);
     }
   });

@@ -28,6 +28,7 @@ constexpr int64_t kSweepDepth = 8;
 // Activate is called on runs of at least this many columns.
 constexpr int64_t kActivationColumns = 128;
 
+constexpr int64_t kDotsAtOnce = 16;
 constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 constexpr int64_t kOneRun[] = {0};
 
@@ -91,7 +92,7 @@ class Multiplication {
   }
 
  private:
-  enum class Method { kPrepacked, kInPlace, kPackSlabs, kDots };
+  enum class Method { kPrepacked, kInPlace, kPackSlabs, kDotRows, kDotColumns };
 
   // One item's operands.
   struct Item {
@@ -123,10 +124,16 @@ class Multiplication {
   };
 
   Method ChooseMethod() const {
+    // So few columns would leave most lanes of a tile idle, so the vectors run along the depth.
+    const int64_t thin = shape_.k >= 128 ? 3 : 1;
+    const bool has_dense_columns = !operands_.packed_b && shape_.b_row_stride == 1;
+    if (shape_.n <= thin && !copies_a_ && (has_dense_columns || shape_.m >= 16) &&
+        (runs_.size() == 1 || shape_.k >= 32 * static_cast<int64_t>(runs_.size()))) {
+      return Method::kDotRows;
+    }
     if (operands_.packed_b) return Method::kPrepacked;
-    const bool is_thin = std::min(shape_.m, shape_.n) <= (shape_.k >= 128 ? 3 : 1);
-    if (is_thin && shape_.b_row_stride == 1 && !operands_.patches && !copies_a_) {
-      return Method::kDots;
+    if (shape_.m <= thin && has_dense_columns && !operands_.patches && !copies_a_) {
+      return Method::kDotColumns;
     }
     if (operands_.epilogue.scale || (shape_.b_column_stride != 1 && shape_.n > 1)) {
       return Method::kPackSlabs;
@@ -150,10 +157,7 @@ class Multiplication {
     const PackedMatrices* packed = operands_.packed_b;
     const Epilogue& epilogue = operands_.epilogue;
     const int64_t width = kernels_.panel_width;
-    Tile tile = {.rows = starts,
-                 .run_offsets = kOneRun,
-                 .run_count = 1,
-                 .run_length = shape_.k,
+    Tile tile = {.a = {starts, kOneRun, 1, shape_.k},
                  .b = packed ? packed->data() : operands_.b,
                  .b_stride = packed ? width : shape_.b_row_stride,
                  .panel_stride = packed ? shape_.k * width : width,
@@ -209,7 +213,8 @@ class Multiplication {
 
   void RunPart(int64_t index, Range rows, Range columns) const {
     const Item item = ItemAt(index);
-    if (method_ == Method::kDots) return RunDots(item, rows, columns);
+    if (method_ == Method::kDotRows) return DotRows(item, rows, columns);
+    if (method_ == Method::kDotColumns) return DotColumns(item, rows, columns);
 
     int64_t depth_limit = kBlockDepth;
     if (method_ == Method::kInPlace && shape_.k * shape_.n > kSmallB && shape_.n > 64) {
@@ -312,9 +317,7 @@ class Multiplication {
     const bool is_first = depth.begin == 0, is_last = depth.begin + depth.size() == shape_.k;
     const int64_t c_stride = shape_.c_row_stride;
     Tile tile;
-    tile.run_offsets = &runs_[depth.first_run];
-    tile.run_count = depth.run_count;
-    tile.run_length = depth.run_length;
+    tile.a = {starts, &runs_[depth.first_run], depth.run_count, depth.run_length};
     tile.b = panels.data;
     tile.b_stride = panels.row_stride;
     tile.panel_stride = panels.panel_stride;
@@ -340,7 +343,7 @@ class Multiplication {
       const int64_t right = std::min(columns.end, left + group);
       const int64_t corner = rows.begin * c_stride + left;
       tile.columns = right - left;
-      tile.rows = starts;
+      tile.a.starts = starts;
       tile.c = item.c + corner;
       tile.bias = is_first ? Advance(epilogue.bias, left) : nullptr;
       tile.addend = is_first ? Advance(epilogue.residual, corner) : tile.c;
@@ -356,7 +359,7 @@ class Multiplication {
       for (int64_t i = 0; i < tiles; ++i) {
         const int64_t count = height + (i < taller);
         kernels_.multiply[count - 1](tile);
-        tile.rows += count;
+        tile.a.starts += count;
         tile.c += count * c_stride;
         tile.addend = Advance(tile.addend, count * c_stride);
       }
@@ -369,31 +372,56 @@ class Multiplication {
     }
   }
 
-  // Both operands lie along the depth, and one of them is only a few vectors.
-  void RunDots(const Item& item, Range rows, Range columns) const {
-    const int64_t a_stride = shape_.a_row_stride, b_stride = shape_.b_column_stride;
-    const int64_t c_stride = shape_.c_row_stride;
-    const bool is_wide = shape_.m <= shape_.n;
-    const Range few = is_wide ? rows : columns, many = is_wide ? columns : rows;
-    constexpr int64_t kChunk = 16;
-    for (int64_t j = many.begin; j < many.end; j += kChunk) {
-      const int64_t count = std::min(kChunk, many.end - j);
-      for (int64_t i = few.begin; i < few.end; ++i) {
-        if (is_wide) {
-          kernels_.dots(item.a + i * a_stride, item.b + j * b_stride, b_stride, count, shape_.k,
-                        item.c + i * c_stride + j, 1);
-        } else {
-          kernels_.dots(item.b + i * b_stride, item.a + j * a_stride, a_stride, count, shape_.k,
-                        item.c + j * c_stride + i, c_stride);
-        }
+  // Many rows of A times each of a few columns of B.
+  void DotRows(const Item& item, Range rows, Range columns) const {
+    const PackedMatrices* packed = operands_.packed_b;
+    const int64_t row_stride = packed ? packed->panel_width() : shape_.b_row_stride;
+    int64_t column_stride = packed ? 1 : shape_.b_column_stride;
+    const float* b = item.b;
+    std::optional<Scratch> dense;
+    if (row_stride != 1) {
+      float* to = dense.emplace(shape_.n * shape_.k * sizeof(float)).data<float>();
+      kernels_.copy(b, column_stride, row_stride, shape_.n, shape_.k, to, shape_.k);
+      b = to;
+      column_stride = shape_.k;
+    }
+    const float* starts[kDotsAtOnce];
+    const auto runs = static_cast<int64_t>(runs_.size());
+    const Rows a = {starts, runs_.data(), runs, runs == 1 ? shape_.k : shape_.k / runs};
+    for (int64_t i = rows.begin; i < rows.end; i += kDotsAtOnce) {
+      const int64_t count = std::min(kDotsAtOnce, rows.end - i);
+      FindRows(item.a, {i, i + count}, starts);
+      for (int64_t j = columns.begin; j < columns.end; ++j) {
+        kernels_.dots(a, count, b + j * column_stride, item.c + i * shape_.c_row_stride + j,
+                      shape_.c_row_stride);
       }
     }
+    FinishDots(item, rows, columns);
+  }
+
+  // Each of a few rows of A times many columns of B, which lie along the depth.
+  void DotColumns(const Item& item, Range rows, Range columns) const {
+    const float* starts[kDotsAtOnce];
+    for (int64_t j = columns.begin; j < columns.end; j += kDotsAtOnce) {
+      const int64_t count = std::min(kDotsAtOnce, columns.end - j);
+      for (int64_t i = 0; i < count; ++i) starts[i] = item.b + (j + i) * shape_.b_column_stride;
+      for (int64_t i = rows.begin; i < rows.end; ++i) {
+        kernels_.dots({starts, kOneRun, 1, shape_.k}, count, item.a + i * shape_.a_row_stride,
+                      item.c + i * shape_.c_row_stride + j, 1);
+      }
+    }
+    FinishDots(item, rows, columns);
+  }
+
+  void FinishDots(const Item& item, Range rows, Range columns) const {
+    const int64_t c_stride = shape_.c_row_stride;
     const Epilogue& epilogue = item.epilogue;
-    if (epilogue.scale || epilogue.bias || epilogue.residual) {
+    const float* scale = operands_.packed_b ? nullptr : epilogue.scale;
+    if (scale || epilogue.bias || epilogue.residual) {
       for (int64_t i = rows.begin; i < rows.end; ++i) {
         for (int64_t j = columns.begin; j < columns.end; ++j) {
           float& value = item.c[i * c_stride + j];
-          if (epilogue.scale) value *= epilogue.scale[j];
+          if (scale) value *= scale[j];
           if (epilogue.bias) value += epilogue.bias[j];
           if (epilogue.residual) value += epilogue.residual[i * c_stride + j];
         }
@@ -411,6 +439,42 @@ class Multiplication {
   bool copies_a_;
   Method method_;
 };
+
+bool IsBatchOfTinyItems(const GemmShape& shape, const GemmOperands& operands) {
+  constexpr double kMostProducts = 32;
+  const Epilogue& epilogue = operands.epilogue;
+  return !shape.batch.empty() && 1.0 * shape.m * shape.n * shape.k <= kMostProducts &&
+         !operands.packed_b && !operands.patches && !epilogue.scale && !epilogue.bias &&
+         !epilogue.residual && epilogue.activation.kind == ActivationKind::kNone;
+}
+
+// Scalar loops finish these before a vector kernel would have started.
+void MultiplyTinyItems(const GemmShape& shape, const GemmOperands& operands) {
+  const BatchAxis inner = shape.batch.back();
+  ParallelFor(shape.batch_size(), 10.0 + 2 * shape.m * shape.n * shape.k,
+              [&](int64_t begin, int64_t end) {
+                while (begin < end) {
+                  const BatchAxis at = shape.Offsets(begin);
+                  const int64_t count =
+                      std::min({end - begin, inner.size - begin % inner.size, int64_t{256}});
+                  for (int64_t i = 0; i < shape.m; ++i) {
+                    for (int64_t j = 0; j < shape.n; ++j) {
+                      const float* a = operands.a + at.a + i * shape.a_row_stride;
+                      const float* b = operands.b + at.b + j * shape.b_column_stride;
+                      float* c = operands.c + at.c + i * shape.c_row_stride + j;
+                      for (int64_t item = 0; item < count;
+                           ++item, a += inner.a, b += inner.b, c += inner.c) {
+                        float sum = 0;
+                        for (int64_t k = 0; k < shape.k; ++k)
+                          sum += a[k * shape.a_column_stride] * b[k * shape.b_row_stride];
+                        *c = sum;
+                      }
+                    }
+                  }
+                  begin += count;
+                }
+              });
+}
 
 }  // namespace
 
@@ -455,7 +519,9 @@ PackedMatrices::PackedMatrices(const GemmShape& shape, const float* b, const flo
 }
 
 void Gemm(const GemmShape& shape, const GemmOperands& operands) {
-  if (shape.m > 0 && shape.n > 0) Multiplication(shape, operands).Run();
+  if (shape.m == 0 || shape.n == 0) return;
+  IsBatchOfTinyItems(shape, operands) ? MultiplyTinyItems(shape, operands)
+                                      : Multiplication(shape, operands).Run();
 }
 
 }  // namespace tailrace::simd

@@ -46,7 +46,7 @@ template <int kRows, int kVectors, bool kPartial>
 HWY_INLINE void MultiplyVectors(Tile& tile, int64_t column, const float* b, int64_t count) {
   const float* rows[kRows];
   Vector sums[kRows * kVectors];
-  TR_UNROLLED for (int i = 0; i < kRows; ++i) rows[i] = tile.rows[i];
+  TR_UNROLLED for (int i = 0; i < kRows; ++i) rows[i] = tile.a.starts[i];
   TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
     const Vector bias =
         tile.bias ? Read<kPartial>(tile.bias + column + j * kLanes, count) : hn::Zero(kTag);
@@ -61,11 +61,11 @@ HWY_INLINE void MultiplyVectors(Tile& tile, int64_t column, const float* b, int6
 
   const int64_t b_stride = tile.b_stride, panel_stride = tile.panel_stride;
   uintptr_t prefetch = tile.prefetch;
-  for (int64_t run = 0; run < tile.run_count; ++run) {
-    int64_t k = tile.run_offsets[run];
-    const int64_t end = k + tile.run_length;
+  for (int64_t run = 0; run < tile.a.run_count; ++run) {
+    int64_t k = tile.a.run_offsets[run];
+    const int64_t end = k + tile.a.run_length;
     if constexpr (kVectors == 2) {
-      const int64_t unrolled_end = k + (tile.run_length & -kTileUnroll);
+      const int64_t unrolled_end = k + (tile.a.run_length & -kTileUnroll);
       for (; k != unrolled_end; k += kTileUnroll) {
         TR_UNROLLED for (int u = 0; u < kTileUnroll; ++u, b += b_stride) {
           if (u % 2 == 0) {
@@ -190,39 +190,41 @@ void Pack(const float* from, int64_t row_stride, int64_t column_stride, int64_t 
 }
 
 template <int kRows>
-HWY_INLINE void DotRows(const float* x, const float* rows, int64_t row_stride, int64_t depth,
-                        float* to, int64_t to_stride) {
+HWY_INLINE void DotRows(const Rows& rows, int64_t first, const float* x, float* to,
+                        int64_t to_stride) {
+  const int64_t length = rows.run_length;
   Vector sums[kRows][2];
   TR_UNROLLED for (auto& pair : sums) pair[0] = pair[1] = hn::Zero(kTag);
-  int64_t k = 0;
-  for (; k + 2 * kLanes <= depth; k += 2 * kLanes) {
-    TR_UNROLLED for (int j = 0; j < 2; ++j) {
-      const Vector v = hn::LoadU(kTag, x + k + j * kLanes);
+  for (int64_t run = 0; run < rows.run_count; ++run, x += length) {
+    const float* runs[kRows];
+    TR_UNROLLED for (int i = 0; i < kRows; ++i) runs[i] =
+        rows.starts[first + i] + rows.run_offsets[run];
+    int64_t k = 0;
+    for (; k + 2 * kLanes <= length; k += 2 * kLanes) {
+      TR_UNROLLED for (int j = 0; j < 2; ++j) {
+        const Vector v = hn::LoadU(kTag, x + k + j * kLanes);
+        TR_UNROLLED for (int i = 0; i < kRows; ++i) {
+          sums[i][j] = hn::MulAdd(v, hn::LoadU(kTag, runs[i] + k + j * kLanes), sums[i][j]);
+        }
+      }
+    }
+    _Pragma("GCC unroll 1") for (; k < length; k += kLanes) {
+      const int64_t count = HWY_MIN(kLanes, length - k);
+      const Vector v = LoadFirst(x + k, count);
       TR_UNROLLED for (int i = 0; i < kRows; ++i) {
-        const Vector row = hn::LoadU(kTag, rows + i * row_stride + k + j * kLanes);
-        sums[i][j] = hn::MulAdd(v, row, sums[i][j]);
+        sums[i][0] = hn::MulAdd(v, LoadFirst(runs[i] + k, count), sums[i][0]);
       }
     }
   }
-  for (; k < depth; k += kLanes) {
-    const int64_t count = HWY_MIN(kLanes, depth - k);
-    const Vector v = LoadFirst(x + k, count);
-    TR_UNROLLED for (int i = 0; i < kRows; ++i) {
-      sums[i][0] = hn::MulAdd(v, LoadFirst(rows + i * row_stride + k, count), sums[i][0]);
-    }
-  }
   TR_UNROLLED for (int i = 0; i < kRows; ++i) {
-    to[i * to_stride] = hn::GetLane(hn::SumOfLanes(kTag, sums[i][0] + sums[i][1]));
+    to[(first + i) * to_stride] = floats::SumOf(sums[i][0] + sums[i][1]);
   }
 }
 
-void Dots(const float* x, const float* rows, int64_t row_stride, int64_t count, int64_t depth,
-          float* to, int64_t to_stride) {
+void Dots(const Rows& rows, int64_t count, const float* x, float* to, int64_t to_stride) {
   int64_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    DotRows<4>(x, rows + i * row_stride, row_stride, depth, to + i * to_stride, to_stride);
-  }
-  for (; i < count; ++i) DotRows<1>(x, rows + i * row_stride, 0, depth, to + i * to_stride, 0);
+  for (; i + 4 <= count; i += 4) DotRows<4>(rows, i, x, to, to_stride);
+  for (; i < count; ++i) DotRows<1>(rows, i, x, to, to_stride);
 }
 
 template <int... kIndices>

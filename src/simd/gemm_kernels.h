@@ -12,13 +12,17 @@ inline constexpr int kMaxTileRows = 8;
 // A tile's loop takes this many steps of the depth at a time.
 inline constexpr int kTileUnroll = 4;
 
-// A few rows of A times some columns of B: c = clamp(a * b + bias + addend).
-struct Tile {
-  // Each row of A is `run_count` runs of `run_length` floats, at rows[i] + run_offsets[r].
-  const float* const* rows;
+// Row i is `run_count` runs of `run_length` floats, at starts[i] + run_offsets[r].
+struct Rows {
+  const float* const* starts;
   const int64_t* run_offsets;
   int64_t run_count;
   int64_t run_length;
+};
+
+// A few rows of A times some columns of B: c = clamp(a * b + bias + addend).
+struct Tile {
+  Rows a;
 
   // B is cut into panels of columns. Within one, its rows are `b_stride` apart.
   const float* b;
@@ -54,9 +58,8 @@ struct GemmKernels {
   // to[i * to_stride + j] = from[i * row_stride + j * column_stride].
   void (*copy)(const float* from, int64_t row_stride, int64_t column_stride, int64_t rows,
                int64_t columns, float* to, int64_t to_stride);
-  // to[i * to_stride] is the dot product of `x` and the floats at rows + i * row_stride.
-  void (*dots)(const float* x, const float* rows, int64_t row_stride, int64_t count, int64_t depth,
-               float* to, int64_t to_stride);
+  // to[i * to_stride] is the dot product of row i and the adjacent floats at `x`.
+  void (*dots)(const Rows& rows, int64_t count, const float* x, float* to, int64_t to_stride);
 };
 
 const GemmKernels& GemmKernelsFor(Isa isa);

@@ -270,6 +270,21 @@ TEST(Convolution, DepthwiseMatchesNaiveLoops) {
   }
 }
 
+TEST(Convolution, FewChannelsOrFiltersMatchNaiveLoops) {
+  Random random(7);
+  for (int i = 0; i < 60; ++i) {
+    const bool is_depthwise = i % 2 == 0;
+    ConvShape shape = {.channels = is_depthwise ? random.Between(1, 7) : random.Between(30, 50)};
+    shape.groups = is_depthwise ? shape.channels : 1;
+    shape.filters = is_depthwise ? shape.channels : random.Between(1, 3);
+    for (int axis : {1, 2}) {
+      shape.axes[axis] =
+          RandomAxis(random.Between(2, 6), 1, random.Pick({1, 1, 2}), axis == 1 ? 4 : 120, random);
+    }
+    CheckConvolution(shape, {std::nullopt, ConvMethod::kGemm}, random.OneIn(3), random);
+  }
+}
+
 TEST(Convolution, WinogradMatchesNaiveLoops) {
   Random random(5);
   for (int i = 0; i < 40; ++i) {

@@ -2,11 +2,13 @@
 
 #include "support/ops.h"
 
+#include "kernels/math/cast.h"
 #include "kernels/registry.h"
 #include "op/bound_op.h"
 #include "op/environment.h"
 #include "op/packed_weights.h"
 #include "simd/activation.h"
+#include "simd/isa.h"
 
 namespace tailrace::test {
 namespace {
@@ -122,6 +124,24 @@ TEST(PackedConstants, GiveTheSameProducts) {
   check("Einsum", {20, 9}, {7, 9}, {Text("equation", "ik,jk->ji"), Int("N", 2)});
   check("Conv3D", {1, 4, 5, 6, 3}, {2, 3, 2, 3, 9},
         {{"strides", Ints{1, 1, 2, 1, 1}}, Text("padding", "SAME")});
+}
+
+// Small integers are exact in every dtype, so float32 gives the answer.
+TEST(MatMul, OtherDTypesMatchFloat32AcrossBlocks) {
+  std::mt19937 random(4);
+  Tensor a(DType::kFloat32, {2, 101, 261}), b(DType::kFloat32, {261, 133});
+  for (float& value : a.span<float>()) value = random() % 4;
+  for (float& value : b.span<float>()) value = random() % 4;
+  const Tensor want = RunOp("BatchMatMulV2", {a, b})[0];
+  for (simd::Isa isa : simd::SupportedIsas()) {
+    simd::LimitIsa(isa);
+    for (DType dtype : {DType::kFloat64, DType::kComplex64, DType::kComplex128, DType::kUInt8,
+                        DType::kInt16, DType::kInt32, DType::kInt64}) {
+      const Tensor got = RunOp("BatchMatMulV2", {CastTensor(a, dtype), CastTensor(b, dtype)})[0];
+      EXPECT_TRUE(Identical(got, CastTensor(CastTensor(want, DType::kInt32), dtype)))
+          << ToString(dtype);
+    }
+  }
 }
 
 // <conv(x), y> = <x, transpose(y)> for every x and y.

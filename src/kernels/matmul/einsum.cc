@@ -3,6 +3,7 @@
 #include <array>
 
 #include "kernels/kernel_support.h"
+#include "kernels/math/cast.h"
 #include "kernels/matmul/contraction.h"
 #include "kernels/matmul/product.h"
 
@@ -98,7 +99,7 @@ class Einsum final : public Kernel {
     const bool is_empty_sum = c.input(0).size() == 0 || c.input(inputs_ - 1).size() == 0;
     if (output.size() == 0) return;
     if (is_empty_sum) return ZeroElements(output.dtype(), output.bytes(), output.size());
-    const Tensor none = Tensor::Unallocated(WideDType(output.dtype()), {});
+    const Tensor none = Tensor::Unallocated(WideType(output.dtype()), {});
     const Params& params = c.params<Params>();
     const auto compute = [&](const Tensor& a, const Tensor& b, Tensor& result) {
       if (has_diagonal_output_) ZeroElements(result.dtype(), result.bytes(), result.size());

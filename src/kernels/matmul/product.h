@@ -25,14 +25,7 @@ const simd::PackedMatrices* PackIfConstant(PrepareContext& c, const simd::GemmSh
 void Multiply(const simd::GemmShape& shape, const Tensor& a, const Tensor& b, Tensor& c,
               const simd::PackedMatrices* packed_b = nullptr);
 
-// Half types are multiplied as float32, and 8-bit integers may be as int32.
-constexpr DType WideDType(DType dtype) {
-  return kHalfTypes.contains(dtype) ? DType::kFloat32 : dtype;
-}
-// The tensor itself if it has that dtype.
-Tensor Widened(const Tensor& tensor, DType dtype);
-
-// Calls compute(a, b, result) on operands of the output's wide dtype, and rounds what it gives.
+// Calls compute(a, b, result) on tensors of the output's dtype, or of float32 for a half type.
 void ComputeWide(const Tensor& a, const Tensor& b, Tensor& output,
                  FunctionRef<void(const Tensor& a, const Tensor& b, Tensor& result)> compute);
 

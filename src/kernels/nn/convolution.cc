@@ -11,6 +11,7 @@ class Convolution final : public Kernel {
  public:
   Convolution(const Attrs& attrs, ConvKind kind)
       : geometry_(attrs, kind),
+        is_depthwise_(kind == ConvKind::kDepthwise),
         is_fused_(attrs.Has("activation")),
         tail_(is_fused_ ? FusedTail(attrs) : FusedTail()) {}
 
@@ -25,7 +26,7 @@ class Convolution final : public Kernel {
     const int scale = tail_.scale_input();
     const Tensor* filter = c.constant(1);
     if (!filter || filter->dtype() != DType::kFloat32 || (scale >= 0 && !c.constant(scale))) return;
-    if (filter->size() == 0 || c.output_shape(0).num_elements() == 0) return;
+    if (HasNoTerms(params.shape) || c.output_shape(0).num_elements() == 0) return;
     const simd::ConvMethod method = simd::ChooseConvMethod(params.shape, is_fused_);
     if (method == simd::ConvMethod::kDepthwise) return;
     const uint64_t layout = params.shape.groups << 8 | static_cast<int>(method) << 4 |
@@ -40,10 +41,16 @@ class Convolution final : public Kernel {
   void Run(RunContext& c) const override {
     if (c.output_shape(0).num_elements() == 0) return;
     const Params& params = c.params<Params>();
+    if (HasNoTerms(params.shape)) {
+      TR_REQUIRE(!is_fused_ && (is_depthwise_ || c.input(1).size() > 0),
+                 "an input of shape {} and a filter of shape {} leave nothing to sum", c.shape(0),
+                 c.shape(1));
+      return ZeroElements(c.output_dtype(0), c.output(0).bytes(), c.output(0).size());
+    }
     const auto compute = [&](const Tensor& image, const Tensor& filter, Tensor& result) {
       Convolve(params.shape, image, filter, result, params.packed, tail_.Bind(c));
     };
-    TR_REQUIRE(c.input(1).size() > 0, "the filter must not be empty, but has shape {}", c.shape(1));
+
     ComputeChannelsLast(geometry_.window(), c.input(0), c.input(1), c, compute);
   }
 
@@ -53,7 +60,12 @@ class Convolution final : public Kernel {
     const simd::PackedFilter* packed = nullptr;
   };
 
+  static bool HasNoTerms(const simd::ConvShape& shape) {
+    return shape.channels == 0 || shape.taps() == 0;
+  }
+
   ConvGeometry geometry_;
+  bool is_depthwise_;
   bool is_fused_;
   FusedTail tail_;
 };
@@ -68,10 +80,12 @@ OpTable ConvolutionOps() {
       "strides: list(int), padding: {'SAME', 'VALID', 'EXPLICIT'}, explicit_paddings = [], "
       "dilations = [1, 1, 1, 1], " TR_FUSED_ATTRS_TAIL;
   static constexpr OpDef kOps[] = {
-      {"Conv2D", kPlain, TR_CONV_2D_ATTRS, Make<Convolution, ConvKind::k2D>},
-      {"Conv3D", kPlain, TR_CONV_3D_ATTRS, Make<Convolution, ConvKind::k3D>},
-      {"DepthwiseConv2dNative", kPlain, TR_DEPTHWISE_ATTRS,
-       Make<Convolution, ConvKind::kDepthwise>},
+      {"Conv2D", kPlain, TR_CONV_2D_ATTRS, Make<Convolution, ConvKind::k2D>, 0, "Also takes NCHW."},
+      {"Conv3D", kPlain, TR_CONV_3D_ATTRS, Make<Convolution, ConvKind::k3D>, 0,
+       "Also takes NCDHW, dilations and groups. SAME padding is never negative, as it can be in "
+       "TensorFlow's CPU kernel when a stride exceeds the filter's size by 2 or more."},
+      {"DepthwiseConv2dNative", kPlain, TR_DEPTHWISE_ATTRS, Make<Convolution, ConvKind::kDepthwise>,
+       0, "Also takes NCHW, dilations and unequal strides."},
       {"_Conv", kFused, kFusedAttrs, Make<Convolution, ConvKind::k2D>},
       {"_DepthwiseConv", kFused, kFusedAttrs, Make<Convolution, ConvKind::kDepthwise>},
   };

@@ -3,6 +3,7 @@
 // convolution of stride 1 with some of the filter's taps, reversed.
 
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "kernels/array/region.h"
@@ -154,7 +155,7 @@ class TransposedConvolution final : public Kernel {
     Params& params = c.MakeParams<Params>();
     const Tensor* filter = c.constant(kFilter);
     if (!filter || filter->dtype() != DType::kFloat32 || filter->size() == 0) return;
-    if (!c.output_shape(0).is_known() || c.shape(kImage).num_elements() == 0) return;
+    if (c.output_shape(0).num_elements() <= 0 || c.shape(kImage).num_elements() == 0) return;
     const simd::ConvShape forward = geometry_.Resolve(c.output_shape(0), filter->shape());
     uint64_t layout = HashCombine(static_cast<int>(simd::ActiveIsa()) << 24, forward.groups);
     ForEachPhase(forward, [&](const Phase& phase) {
@@ -168,7 +169,8 @@ class TransposedConvolution final : public Kernel {
   }
 
   void Run(RunContext& c) const override {
-    if (c.input(kImage).size() == 0 || c.input(kFilter).size() == 0) {
+    if (c.output_shape(0).num_elements() == 0 || c.input(kImage).size() == 0 ||
+        c.input(kFilter).size() == 0) {
       Tensor& output = c.output(0);
       return ZeroElements(output.dtype(), output.bytes(), output.size());
     }
@@ -195,11 +197,13 @@ OpTable TransposedConvolutionOps() {
       "(input_sizes: int32, filter: T, out_backprop: T) -> (output: T)";
   static constexpr OpDef kOps[] = {
       {"Conv2DBackpropInput", kSignature, TR_CONV_2D_ATTRS,
-       Make<TransposedConvolution, ConvKind::k2D>},
+       Make<TransposedConvolution, ConvKind::k2D>, 0, "Also takes NCHW, dilations and groups."},
       {"Conv3DBackpropInputV2", "(input_sizes: Tshape, filter: T, out_backprop: T) -> (output: T)",
-       TR_CONV_3D_ATTRS ", Tshape: index = int32", Make<TransposedConvolution, ConvKind::k3D>},
+       TR_CONV_3D_ATTRS ", Tshape: index = int32", Make<TransposedConvolution, ConvKind::k3D>, 0,
+       "Also takes NCDHW, dilations and groups."},
       {"DepthwiseConv2dNativeBackpropInput", kSignature, TR_DEPTHWISE_ATTRS,
-       Make<TransposedConvolution, ConvKind::kDepthwise>},
+       Make<TransposedConvolution, ConvKind::kDepthwise>, 0,
+       "Also takes NCHW, dilations and unequal strides."},
   };
   return kOps;
 }

@@ -88,13 +88,10 @@ Shape ConvGeometry::OutputShape(const Shape& input, const Shape& filter) const {
   if (is_depthwise_) {
     filters = MulDims(MergeDims(channels, depth, "the input's and the filter's channels"), filters);
   } else {
-    for (int64_t dim : weights.dims()) {
-      TR_REQUIRE(dim != 0, "the filter must not be empty, but has shape {}", weights);
-    }
-    if (channels >= 0 && depth > 0) {
-      TR_REQUIRE(channels > 0 && channels % depth == 0,
-                 "the input's {} channels must be a positive multiple of the filter's {}", channels,
-                 depth);
+    TR_REQUIRE(depth != 0, "the filter has shape {}, with no input channels", weights);
+    if (channels > 0 && depth > 0) {
+      TR_REQUIRE(channels % depth == 0,
+                 "the input's {} channels must be a multiple of the filter's {}", channels, depth);
       TR_REQUIRE(filters < 0 || filters % (channels / depth) == 0,
                  "the {} output channels must be a multiple of the {} groups", filters,
                  channels / depth);
