@@ -12,7 +12,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # -O3 is kept for src/simd: elsewhere it costs build time and size for no measurable gain.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-set(CMAKE_CXX_FLAGS_SANITIZE "-O1 -g1 -fno-omit-frame-pointer")
+# Instrumented code is slow to optimise, and the sanitized checks are small.
+set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")
 
 # -fwrapv: integer ops wrap around, as TensorFlow's do.
 # -fno-strict-aliasing: ops that move elements treat them as integers of the same size.

@@ -5,7 +5,8 @@ file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS simd/*.cc)
 add_library(tailrace_runtime OBJECT ${runtime_sources})
 target_include_directories(tailrace_runtime PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tailrace_runtime PUBLIC tailrace_dependencies)
-set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(${simd_sources} PROPERTIES COMPILE_OPTIONS
+  "$<$<CONFIG:Release>:-O3>;$<$<CONFIG:Sanitize>:-Og>")
 set_source_files_properties(base/version.cc PROPERTIES COMPILE_DEFINITIONS
   TAILRACE_VERSION_STRING="${TAILRACE_TENSORFLOW_VERSION}+tailrace.${PROJECT_VERSION}")
 

@@ -38,10 +38,15 @@ class CalledRoutines final : public FunctionSource {
   void Add(FunctionAttr function, const Callable& routine) {
     routines_.emplace_back(std::move(function), &routine);
   }
+  // For a routine that only this instruction calls.
+  void Add(FunctionAttr function, std::shared_ptr<const Callable> routine) {
+    Add(std::move(function), *owned_.emplace_back(std::move(routine)));
+  }
   const Callable& Find(const FunctionAttr& function) override;
 
  private:
   std::vector<std::pair<FunctionAttr, const Callable*>> routines_;
+  std::vector<std::shared_ptr<const Callable>> owned_;
 };
 
 struct Instruction {

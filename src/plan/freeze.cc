@@ -66,6 +66,11 @@ std::vector<FunctionAttr> CalledFunctions(const Instruction& instruction) {
   return functions;
 }
 
+bool MayWriteVariables(const Flow& flow, FunctionAnalysis& analysis) {
+  std::set<const Variable*> written;
+  return !FindWritten(flow, analysis, written) || !written.empty();
+}
+
 std::vector<FrozenVariable> FreezeVariables(Flow& flow, ResourceTable& resources,
                                             FunctionAnalysis& analysis,
                                             const std::set<const Variable*>& excluded) {

@@ -14,6 +14,7 @@ struct FrozenVariable {
   Ref<Variable> variable;
   uint64_t version;
 
+  bool operator==(const FrozenVariable&) const = default;
   bool is_stale() const { return variable->version() != version; }
 };
 
@@ -22,6 +23,8 @@ struct FrozenVariable {
 std::vector<FrozenVariable> FreezeVariables(Flow& flow, ResourceTable& resources,
                                             FunctionAnalysis& analysis,
                                             const std::set<const Variable*>& excluded);
+
+bool MayWriteVariables(const Flow& flow, FunctionAnalysis& analysis);
 
 // The functions that an instruction's attributes name.
 std::vector<FunctionAttr> CalledFunctions(const Instruction& instruction);

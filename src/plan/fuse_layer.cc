@@ -23,8 +23,6 @@ struct Layer {
   simd::Activation activation = {};
 
   bool is_activated() const { return activation.kind != simd::ActivationKind::kNone; }
-  // Whether its result is still op * scale + bias.
-  bool is_affine() const { return residual == kNoValue && !is_activated(); }
 };
 
 std::optional<Layer> AsDense(const Rewriter& rewriter, const Instruction& op) {
@@ -124,11 +122,12 @@ class Epilogue {
       layer_.activation = *activation;
       return true;
     }
-    if (!layer_.is_affine() || op.inputs.size() < 2) return false;
+    if (op.inputs.size() < 2) return false;
     if (op.op->schema().name.starts_with("FusedBatchNorm")) return side == 0 && AbsorbBatchNorm(op);
 
     const ValueId other = op.inputs[1 - side];
-    if (IsAdd(&op) && !PerChannel(other) && seen_.is_known() && rewriter_.shape(other) == seen_) {
+    if (IsAdd(&op) && layer_.residual == kNoValue && !PerChannel(other) && seen_.is_known() &&
+        rewriter_.shape(other) == seen_) {
       layer_.residual = other;
       return true;
     }
@@ -198,6 +197,7 @@ class Epilogue {
       if (!std::isfinite(scale.data<float>()[i])) return false;
       is_scaled |= step.scale != 1;
     }
+    if (is_scaled && layer_.residual != kNoValue) return false;
     if (is_scaled) layer_.scale = derived_.Intern(std::move(scale));
     layer_.bias = derived_.Intern(std::move(bias));
     return true;

@@ -2,6 +2,7 @@
 
 #include "plan/call_depth.h"
 #include "plan/routine_cache.h"
+#include "plan/scan.h"
 #include "plan/simplify.h"
 
 namespace tailrace {
@@ -103,16 +104,26 @@ std::unique_ptr<Routine::Program> Routine::MakeProgram(bool optimise) const {
   auto program = std::make_unique<Program>();
   Flow& flow = program->flow = lower_();
   if (optimise) {
-    std::set<const Variable*> changing;
-    for (const auto& [variable, count] : changes_) {
-      if (count >= kMaxChanges) changing.insert(variable);
-    }
-    program->frozen = FreezeVariables(flow, cache_.resources(), cache_.analysis(), changing);
+    Freeze(flow, *program);
     Simplify(flow);
     Fuse(flow, program->derived);
   }
   cache_.LinkCalls(flow);
   return program;
+}
+
+void Routine::Freeze(Flow& flow, Program& program) const {
+  std::set<const Variable*> changing;
+  for (const auto& [variable, count] : changes_) {
+    if (count >= kMaxChanges) changing.insert(variable);
+  }
+  const size_t known = program.frozen.size();
+  for (FrozenVariable& frozen :
+       FreezeVariables(flow, cache_.resources(), cache_.analysis(), changing)) {
+    const auto end = program.frozen.begin() + known;
+    if (std::find(program.frozen.begin(), end, frozen) == end)
+      program.frozen.push_back(std::move(frozen));
+  }
 }
 
 std::shared_ptr<const Plan> Routine::Specialise(Program& program,
@@ -121,7 +132,13 @@ std::shared_ptr<const Plan> Routine::Specialise(Program& program,
   for (size_t i = 0; i < arguments.size(); ++i) {
     flow.values[flow.arguments[i]].Describe(arguments[i].shape());
   }
-  Simplify(flow);
+  const auto freeze_body = [&](Flow& body) {
+    if (!MayWriteVariables(flow, cache_.analysis())) Freeze(body, program);
+  };
+  // A scan's results have known shapes, which may let the next loop become one too.
+  do {
+    Simplify(flow);
+  } while (ReplaceLoopsByScans(flow, cache_, freeze_body));
   Fuse(flow, program.derived);
   return std::make_shared<Plan>(std::move(flow), cache_.packed_index());
 }

@@ -50,6 +50,7 @@ class Routine final : public Callable {
   std::shared_ptr<const Plan> PlanFor(std::span<const Tensor> arguments, bool optimise) const;
   Program& CurrentProgram(bool optimise) const;
   std::unique_ptr<Program> MakeProgram(bool optimise) const;
+  void Freeze(Flow& flow, Program& program) const;
   std::shared_ptr<const Plan> Specialise(Program& program, std::span<const Tensor> arguments) const;
 
   RoutineCache& cache_;

@@ -33,11 +33,15 @@ const Callable& RoutineCache::Find(const FunctionAttr& function, std::vector<Ten
   return *entry.routine;
 }
 
-Flow RoutineCache::LowerFunction(const Entry& entry) const {
-  const FunctionBody body = InstantiateFunction(entry.function, library_);
+Flow RoutineCache::LowerFunction(const FunctionAttr& function) const {
+  const FunctionBody body = InstantiateFunction(function, library_);
   std::vector<Endpoint> feeds;
   for (Node* argument : body.arguments) feeds.push_back({argument});
-  Flow flow = Lower(*body.graph, {feeds, body.results, body.effects}, entry.function.name + "/");
+  return Lower(*body.graph, {feeds, body.results, body.effects}, function.name + "/");
+}
+
+Flow RoutineCache::LowerFunction(const Entry& entry) const {
+  Flow flow = LowerFunction(entry.function);
   for (size_t i = 0; i < std::min(entry.bound.size(), flow.arguments.size()); ++i) {
     const DType dtype = flow.dtype(flow.arguments[i]);
     if (!entry.bound[i].is_allocated() || entry.bound[i].dtype() != dtype) continue;

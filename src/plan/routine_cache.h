@@ -29,6 +29,8 @@ class RoutineCache final : public FunctionSource {
   // weights that the instruction always passes, so that a loop's body can fold and pack them.
   void LinkCalls(Flow& flow);
 
+  Flow LowerFunction(const FunctionAttr& function) const;
+
   ResourceTable& resources() { return resources_; }
   FunctionAnalysis& analysis() { return analysis_; }
   PackedWeightIndex& packed_index() { return packed_index_; }

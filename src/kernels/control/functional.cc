@@ -76,6 +76,54 @@ void RunWhile(RunContext& c) {
   SetOutputs(c, values);
 }
 
+// Calls step(rows of the sequences, states) -> (states, items), and stacks the items. A stack of
+// length 1 keeps the last.
+class Scan final : public Kernel {
+ public:
+  explicit Scan(const Attrs& attrs)
+      : step_(attrs.Function("step")),
+        steps_(attrs.Int("steps")),
+        sequences_(attrs.Types("Tsequences").size()),
+        states_(attrs.Types("Tstates").size()),
+        stack_shapes_(attrs.Shapes("stack_shapes")) {
+    TR_REQUIRE(stack_shapes_.size() == attrs.Types("Tstacks").size(), "each stack needs a shape");
+  }
+
+  void InferShapes(ShapeContext& c) const override {
+    for (int i = 0; i < c.num_outputs(); ++i) {
+      c.set_shape(i, i < states_ ? c.shape(sequences_ + i) : stack_shapes_[i - states_]);
+    }
+  }
+
+  void Run(RunContext& c) const override {
+    const Callable& step = c.function(step_);
+    std::vector<Tensor> arguments(c.num_inputs()), results;
+    for (int i = sequences_; i < c.num_inputs(); ++i) arguments[i] = c.TakeInput(i);
+    for (int64_t t = 0; t < steps_; ++t) {
+      for (int i = 0; i < sequences_; ++i) arguments[i] = c.input(i).Row(t);
+      step.Call(arguments, results, c.environment());
+      CheckResultCount(c, step_, results.size());
+      for (int i = states_; i < c.num_outputs(); ++i) Store(results[i], c.output(i), t);
+      std::move(results.begin(), results.begin() + states_, arguments.begin() + sequences_);
+    }
+    for (int i = 0; i < states_; ++i) c.set_output(i, std::move(arguments[sequences_ + i]));
+  }
+
+ private:
+  static void Store(const Tensor& item, Tensor& stack, int64_t t) {
+    Tensor row = stack.Row(stack.rank() > 0 && stack.dim(0) == 1 ? 0 : t);
+    TR_REQUIRE(item.dtype() == row.dtype() && item.shape() == row.shape(),
+               "an item is {}, but must be {}", item, row);
+    CopyElements(item.dtype(), item.bytes(), row.bytes(), item.size());
+  }
+
+  FunctionAttr step_;
+  int64_t steps_;
+  int sequences_;
+  int states_;
+  std::vector<Shape> stack_shapes_;
+};
+
 constexpr std::string_view kCallSignature = "(args: Tin) -> (output: Tout)";
 constexpr std::string_view kCallAttrs =
     "Tin: list(type) >= 0, Tout: list(type) >= 0, f: func, config = '', config_proto = '', "
@@ -111,6 +159,11 @@ OpTable FunctionalOps() {
       {"StatelessCase", kCaseSignature, kCaseAttrs, kCase},
       {"While", kWhileSignature, kWhileAttrs, kWhile, kStateful, kSequential},
       {"StatelessWhile", kWhileSignature, kWhileAttrs, kWhile, 0, kSequential},
+      {"_Scan",
+       "(sequences: Tsequences, states: Tstates) -> (final_states: Tstates, stacks: Tstacks)",
+       "Tsequences: list(type), Tstates: list(type), Tstacks: list(type), step: func, steps: int, "
+       "stack_shapes: list(shape)",
+       Make<Scan>},
   };
   return kOps;
 }
