@@ -8,8 +8,7 @@ function(tailrace_add_c_library target version_script)
   # -Bsymbolic keeps our calls to TF_* functions ours when TensorFlow is in the same process.
   # nodelete: pool threads and thread-local destructors outlive a dlclose.
   target_link_options(${target} PRIVATE LINKER:--version-script=${version_script} LINKER:-Bsymbolic
-                      LINKER:-z,nodelete
-                      $<$<NOT:$<BOOL:${TAILRACE_SANITIZE}>>:LINKER:--no-undefined>)
+                      LINKER:-z,nodelete $<$<NOT:$<CONFIG:Sanitize>>:LINKER:--no-undefined>)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${version_script})
   tailrace_use_private_libraries(${target})
 endfunction()
