@@ -24,7 +24,7 @@ void ResolveHandles(Flow& flow, ResourceTable& resources) {
 // Adds the variables that the flow may write. Returns false if that could be any of them.
 bool FindWritten(const Flow& flow, FunctionAnalysis& analysis, std::set<const Variable*>& written) {
   for (const Instruction& instruction : flow.instructions) {
-    if (instruction.role != Role::kKernel) continue;
+    if (!instruction.op || instruction.role != Role::kKernel) continue;
     bool writes = MayWriteVariables(instruction.op->schema());
     for (const FunctionAttr& function : CalledFunctions(instruction)) {
       const FunctionEffects effects = analysis.EffectsOf(function);

@@ -5,45 +5,16 @@
 
 #include <thread>
 
-#include "op/attr_proto.h"
 #include "plan/call_depth.h"
 #include "plan/test_graph.h"
-#include "wire/writer.h"
 
 namespace tailrace::test {
 namespace {
 
-struct BodyNode {
-  std::string name, op;
-  std::vector<std::string> inputs;
-  std::vector<Attr> attrs;
-};
-
 // Adds a function from int32 `n` to int32.
 void AddFunction(TestGraph& g, const std::string& name, const std::vector<BodyNode>& nodes,
-                 std::string_view result) {
-  std::string proto;
-  wire::Writer function(proto);
-  {
-    wire::Writer signature(function, 1);
-    signature.add_string(1, name);
-    for (int field : {2, 3}) {
-      wire::Writer arg(signature, field);
-      arg.add_string(1, field == 2 ? "n" : "out");
-      arg.add_enum(3, static_cast<int>(DType::kInt32));
-    }
-  }
-  for (const BodyNode& node : nodes) {
-    std::string def;
-    wire::Writer writer(def);
-    writer.add_string(1, node.name);
-    writer.add_string(2, node.op);
-    for (const std::string& input : node.inputs) writer.add_string(3, input);
-    AppendAttrMap(MakeAttrs(node.attrs), 5, def);
-    function.add_bytes(3, def);
-  }
-  wire::AddMapEntry(function, 4, "out", result);
-  g.graph->library()->Add(std::make_shared<Function>(SharedBytes(proto)));
+                 const std::string& result) {
+  g.AddFunction(name, {{"n", DType::kInt32}}, nodes, {{result, DType::kInt32}});
 }
 
 const BodyNode kOne{
@@ -56,7 +27,7 @@ void AddCounter(TestGraph& g) {
               {kOne,
                {"less", "Sub", {"n", "one:output:0"}},
                {"rest", "count", {"less:z:0"}},
-               {"sum", "AddV2", {"rest:out:0", "one:output:0"}}},
+               {"sum", "AddV2", {"rest:out0:0", "one:output:0"}}},
               "sum:z:0");
   AddFunction(g, "count",
               {{"branch",
@@ -163,7 +134,7 @@ TEST(Calls, RecursionTenThousandDeepGivesItsAnswer) {
 
 TEST(Calls, EndlessRecursionStopsAtTheStatedDepth) {
   TestGraph g;
-  AddFunction(g, "forever", {{"again", "forever", {"n"}}}, "again:out:0");
+  AddFunction(g, "forever", {{"again", "forever", {"n"}}}, "again:out0:0");
   const Error error =
       ErrorOf([&] { g.Run({g.Op("forever", {g.Input(Tensor::Scalar<int32_t>(1))})}); });
   EXPECT_EQ(error.code(), Code::kResourceExhausted);
@@ -177,7 +148,7 @@ TEST(Calls, FiveThousandNestedFunctionsGiveTheirAnswer) {
     AddFunction(g, Format("f{}", i),
                 {kOne,
                  {"inner", Format("f{}", i - 1), {"n"}},
-                 {"sum", "AddV2", {"inner:out:0", "one:output:0"}}},
+                 {"sum", "AddV2", {"inner:out0:0", "one:output:0"}}},
                 "sum:z:0");
   }
   EXPECT_EQ(g.Run({g.Op("f5000", {g.Input(Tensor::Scalar<int32_t>(0))})})[0].scalar<int32_t>(),

@@ -5,9 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "op/attr_proto.h"
 #include "op/observer.h"
 #include "plan/session.h"
 #include "support/ops.h"
+#include "wire/writer.h"
 
 namespace tailrace::test {
 
@@ -30,6 +32,12 @@ class OpRecorder final : public Observer {
 
  private:
   bool wants_values_;
+};
+
+struct BodyNode {
+  std::string name, op;
+  std::vector<std::string> inputs;
+  std::vector<Attr> attrs;
 };
 
 class TestGraph {
@@ -56,6 +64,37 @@ class TestGraph {
     return feeds.emplace_back(Op("Placeholder", {}, {{"dtype", value.dtype()}}));
   }
   Endpoint Input(const Shape& shape) { return Input(RandomTensor(shape, random)); }
+
+  // Arguments are given by name, and results by what they return. These are called out0, out1...
+  using Typed = std::vector<std::pair<std::string, DType>>;
+  void AddFunction(const std::string& name, const Typed& arguments,
+                   const std::vector<BodyNode>& nodes, const Typed& results) {
+    std::string proto;
+    wire::Writer function(proto);
+    {
+      wire::Writer signature(function, 1);
+      signature.add_string(1, name);
+      const auto declare = [&](int field, const std::string& arg_name, DType dtype) {
+        wire::Writer arg(signature, field);
+        arg.add_string(1, arg_name);
+        arg.add_enum(3, static_cast<int>(dtype));
+      };
+      for (const auto& [arg_name, dtype] : arguments) declare(2, arg_name, dtype);
+      for (size_t i = 0; i < results.size(); ++i) declare(3, Format("out{}", i), results[i].second);
+    }
+    for (const BodyNode& node : nodes) {
+      std::string def;
+      wire::Writer writer(def);
+      writer.add_string(1, node.name);
+      writer.add_string(2, node.op);
+      for (const std::string& input : node.inputs) writer.add_string(3, input);
+      AppendAttrMap(MakeAttrs(node.attrs), 5, def);
+      function.add_bytes(3, def);
+    }
+    for (size_t i = 0; i < results.size(); ++i)
+      wire::AddMapEntry(function, 4, Format("out{}", i), results[i].first);
+    graph->library()->Add(std::make_shared<Function>(SharedBytes(proto)));
+  }
 
   std::vector<Tensor> Run(const std::vector<Endpoint>& fetches,
                           const std::vector<Node*>& targets = {}) {
