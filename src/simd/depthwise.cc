@@ -15,7 +15,6 @@ namespace {
 // One line of the output.
 struct Line {
   ConvAxis x;
-
   int64_t channels;
   // The floats in an input pixel. It differs from `channels` only in a PixelBundler's lines.
   int64_t input_channels;

@@ -28,7 +28,9 @@ constexpr int64_t kSweepDepth = 8;
 // Activate is called on runs of at least this many columns.
 constexpr int64_t kActivationColumns = 128;
 
+// Dot products are taken over this many rows at a time, which stay in the cache between columns.
 constexpr int64_t kDotsAtOnce = 16;
+
 constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 constexpr int64_t kOneRun[] = {0};
 

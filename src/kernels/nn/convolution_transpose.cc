@@ -69,7 +69,7 @@ void ForEachPhase(const simd::ConvShape& forward, FunctionRef<void(const Phase&)
 
 // The phase's taps, with each group's input and output channels exchanged.
 Tensor PhaseFilter(const simd::ConvShape& forward, const Phase& phase, const Tensor& filter) {
-  const auto& [z, y, x] = forward.axes;
+  const simd::ConvAxis &z = forward.axes[0], &y = forward.y(), &x = forward.x();
   const int64_t groups = forward.groups;
   Region taps(filter, Dims{z.size, y.size, x.size, forward.channels / groups, groups,
                            forward.filters / groups});
@@ -108,7 +108,7 @@ void ConvolveTransposed(const simd::ConvShape& forward, const PreparedPhases* pr
   ForEachPhase(forward, [&](const Phase& phase) { covered += phase.shape.output_pixels(); });
   if (covered < forward.input_pixels()) ZeroElements(output.dtype(), output.bytes(), output.size());
 
-  const auto& [z, y, x] = forward.axes;
+  const simd::ConvAxis &z = forward.axes[0], &y = forward.y(), &x = forward.x();
   size_t index = 0;
   ForEachPhase(forward, [&](const Phase& phase) {
     const PreparedPhase* ready = prepared ? &(*prepared)[index++] : nullptr;

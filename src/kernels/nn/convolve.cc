@@ -49,7 +49,7 @@ void ConvolveDirectly(const simd::ConvShape& shape, const Tensor& input, const T
                       Tensor& output) {
   const auto add_tap = Dispatch<DType::kFloat64 | DType::kInt32>(
       input.dtype(), []<class T>() { return &AddTap<T>; });
-  const auto& [z, y, x] = shape.axes;
+  const simd::ConvAxis &z = shape.axes[0], &y = shape.y(), &x = shape.x();
   const int64_t size = SizeOf(input.dtype()), tap_bytes = filter.byte_size() / shape.taps();
   const double cycles = 1.0 * x.output * filter.size();
   ParallelFor(shape.batch * z.output * y.output, cycles, [&](int64_t begin, int64_t end) {
