@@ -3,6 +3,7 @@
 #include "capi/device.h"
 #include "capi/eager.h"
 #include "capi/tensor.h"
+#include "tailrace/c_api.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
 
 using namespace tailrace;
@@ -161,6 +162,19 @@ const char* TFE_OpGetDevice(const TFE_Op* op, TF_Status* status) {
 
 TFE_Context* TFE_OpGetContext(const TFE_Op* op, TF_Status* status) {
   return Guard(status, [&] { return Wrap(&Call(op).context()); });
+}
+
+int TR_OpNumOutputs(TFE_Op* op, TF_Status* status) {
+  return Guard(status, [&] {
+    const EagerOp& call = Call(op);
+    op->mistake.Raise();
+    const Attrs attrs = call.CompleteAttrs();
+    const std::vector<ArgSchema>& outputs = call.schema().outputs;
+    int count = 0;
+    for (const ArgSchema& output : outputs)
+      count += ArgumentLength(outputs, output.name.c_str(), attrs);
+    return count;
+  });
 }
 
 int TFE_OpGetInputLength(TFE_Op* op, const char* argument, TF_Status* status) {

@@ -2,13 +2,13 @@
 #include "capi/session.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
 #include "capi/buffer.h"
 #include "capi/config.h"
 #include "capi/device.h"
 #include "capi/graph.h"
+#include "capi/settings.h"
 #include "capi/tensor.h"
 
 using namespace tailrace;
@@ -63,8 +63,7 @@ const Shape* DeclaredShape(Endpoint feed) {
 [[gnu::cold]] void ReportWrongShape(TF_Session& session, Endpoint feed, const Tensor& value) {
   const std::string message = Format("the input {} has the declared shape {}, but was fed {}",
                                      Quote(ToString(feed)), *DeclaredShape(feed), value.shape());
-  const char* setting = std::getenv("TAILRACE_CHECK_SHAPES");
-  if (setting && std::string_view(setting) == "1") Throw(Code::kInvalidArgument, message);
+  if (RefusesWrongShapes()) Throw(Code::kInvalidArgument, message);
   const Lock lock(session.mutex);
   if (session.warned_inputs.insert(feed.node).second) {
     Warn(message + "; set TAILRACE_CHECK_SHAPES=1 to refuse such feeds");
@@ -114,15 +113,6 @@ Request RequestOf(const Call& call) {
           Nodes(call.targets, call.num_targets, "targets")};
 }
 
-void HandOver(std::span<Tensor> results, std::span<TF_Tensor*> outputs) {
-  try {
-    for (size_t i = 0; i < results.size(); ++i) outputs[i] = Export(std::move(results[i]));
-  } catch (...) {
-    for (TF_Tensor*& output : outputs) delete std::exchange(output, nullptr);
-    throw;
-  }
-}
-
 using Runner = FunctionRef<void(const Request&, std::span<const Tensor>, std::span<Tensor>)>;
 
 void Run(TF_Session* handle, const Call& call, Runner run) {
@@ -150,7 +140,7 @@ void Run(TF_Session* handle, const Call& call, Runner run) {
     if (session.model) NameSignature(*session.model, request, error);
     throw;
   }
-  HandOver(results, outputs);
+  ExportAll(results, outputs);
 }
 
 std::shared_ptr<PartialRun> FindPartialRun(TF_Session& session, std::string_view handle) {

@@ -106,6 +106,15 @@ TF_Tensor* ExportSharing(const Tensor& value) {
   return new TF_Tensor{{}, value, value.byte_size(), TF_Tensor::Origin::kAdopted};
 }
 
+void ExportAll(std::span<Tensor> results, std::span<TF_Tensor*> outputs) {
+  try {
+    for (size_t i = 0; i < results.size(); ++i) outputs[i] = Export(std::move(results[i]));
+  } catch (...) {
+    for (TF_Tensor*& output : outputs) delete std::exchange(output, nullptr);
+    throw;
+  }
+}
+
 Tensor Retain(const TF_Tensor& tensor) {
   const bool dies_with_tensor =
       tensor.origin == TF_Tensor::Origin::kBorrowed || tensor.tensor.dtype() == DType::kString;

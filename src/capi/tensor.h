@@ -25,6 +25,8 @@ Tensor MakeForeign(Tensor tensor);
 
 // Gives a value to the caller, copying it unless it is exclusive.
 TF_Tensor* Export(Tensor value);
+// Exports each result, or none. The outputs start null.
+void ExportAll(std::span<Tensor> results, std::span<TF_Tensor*> outputs);
 // As Export, but elements that a caller could write to already are shared.
 TF_Tensor* ExportSharing(const Tensor& value);
 

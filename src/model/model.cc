@@ -138,6 +138,14 @@ const Signature& Model::GetSignature(std::string_view key) const {
 
 std::vector<Tensor> Model::Run(const Signature& signature, std::span<const NamedTensor> inputs,
                                const RunOptions& options) const {
+  SmallVector<Endpoint, 8> fetches;
+  for (const TensorSpec& spec : signature.outputs) fetches.push_back(spec.GetEndpoint());
+  return Fetch(signature, inputs, fetches, options);
+}
+
+std::vector<Tensor> Model::Fetch(const Signature& signature, std::span<const NamedTensor> inputs,
+                                 std::span<const Endpoint> fetches,
+                                 const RunOptions& options) const {
   std::vector<Tensor> values(signature.inputs.size());
   for (const NamedTensor& input : inputs) {
     const TensorSpec& spec = signature.GetInput(input.key);
@@ -161,10 +169,6 @@ std::vector<Tensor> Model::Run(const Signature& signature, std::span<const Named
   }
   values.resize(feeds.size());
 
-  SmallVector<Endpoint, 8> fetches;
-  for (const TensorSpec& spec : signature.outputs) {
-    fetches.push_back(spec.GetEndpoint());
-  }
   std::vector<Tensor> results(fetches.size());
   session_->Run({.feeds = feeds, .fetches = fetches}, values, results, options);
   return results;

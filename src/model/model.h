@@ -66,6 +66,10 @@ class Model final : public RefCounted {
   // Refuses an unknown, repeated or missing input, and a wrong dtype or shape.
   std::vector<Tensor> Run(const Signature& signature, std::span<const NamedTensor> inputs,
                           const RunOptions& options = {}) const;
+  // As Run, but gives these tensors.
+  std::vector<Tensor> Fetch(const Signature& signature, std::span<const NamedTensor> inputs,
+                            std::span<const Endpoint> fetches,
+                            const RunOptions& options = {}) const;
 
  private:
   friend class ModelLoader;

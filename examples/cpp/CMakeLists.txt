@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+project(Digits LANGUAGES CXX)
+
+find_package(Tailrace 0.1 REQUIRED)
+add_executable(digits digits.cc)
+target_link_libraries(digits PRIVATE Tailrace::tailrace)
