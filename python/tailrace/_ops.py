@@ -1,0 +1,33 @@
+"""The ops, for the package's own use: unlike raw_ops, they take positional arguments too.
+
+Attributes are typed as giving one tensor; `find` suits ops that give several.
+"""
+
+from __future__ import annotations
+
+import collections
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from tailrace import _core
+
+if TYPE_CHECKING:
+    from tailrace._tensor import Tensor
+
+
+def _result_maker(op_name: str, outputs: list[str]) -> object:
+    return collections.namedtuple(op_name, outputs, rename=True)._make
+
+
+@functools.cache
+def find(name: str, keywords_only: bool = False) -> Callable[..., Any]:
+    op = _core.find_op(name, keywords_only, _result_maker)
+    if op is None:
+        raise AttributeError(f"Tailrace has no op {name!r}; dir(tailrace.raw_ops) lists its ops")
+    return op
+
+
+def __getattr__(name: str) -> Callable[..., Tensor]:
+    op = globals()[name] = find(name)
+    return op
