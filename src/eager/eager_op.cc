@@ -6,6 +6,7 @@
 #include "kernels/registry.h"
 #include "op/environment.h"
 #include "op/observer.h"
+#include "op/watched_graph.h"
 
 namespace tailrace {
 namespace {
@@ -27,6 +28,25 @@ class LazyRoutines final : public FunctionSource {
 
 void RequireRoom(size_t outputs, size_t room) {
   TR_REQUIRE(outputs <= room, "there are {} outputs, but room for only {}", outputs, room);
+}
+
+[[gnu::noinline]] void ExecuteObserved(const BoundOp& op, std::span<Tensor* const> inputs,
+                                       std::span<Tensor> outputs, const CallSite& site,
+                                       RunEnvironment environment) {
+  Observer& observer = *environment.observer;
+  const std::string_view name = op.schema().name;
+  // A function that the op calls is not one that the program called.
+  ++environment.call_depth;
+  observer.Before({name, {}, inputs, {}, op.attrs()});
+  op.Execute(inputs, outputs, site, environment);
+  observer.After({name, {}, inputs, outputs, op.attrs()});
+  if (!observer.WantsValues()) return;
+
+  SmallVector<WatchedTensor, 8> tensors;
+  for (const Tensor* input : inputs) tensors.push_back({input, nullptr});
+  for (const Tensor& output : outputs) tensors.push_back({&output, nullptr});
+  const std::span<const WatchedTensor> all(tensors.data(), tensors.size());
+  observer.Computed({{}, &op.schema(), name, all.first(inputs.size()), all.last(outputs.size())});
 }
 
 }  // namespace
@@ -85,11 +105,11 @@ std::span<Tensor> EagerOp::ExecuteOp(size_t max_outputs, const RunEnvironment& e
 
   LazyRoutines routines(*context_);
   const CallSite site{.node_name = schema_->name, .functions = &routines};
-  if (environment.observer)
-    environment.observer->Before({schema_->name, {}, inputs_, {}, op->attrs()});
-  op->Execute(inputs_, outputs, site, environment);
-  if (environment.observer)
-    environment.observer->After({schema_->name, {}, inputs_, outputs, op->attrs()});
+  if (environment.observer) [[unlikely]] {
+    ExecuteObserved(*op, inputs_, outputs, site, environment);
+  } else {
+    op->Execute(inputs_, outputs, site, environment);
+  }
   return outputs;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/op_def_proto.h"
+#include "graph/source_lines.h"
 #include "kernels/registry.h"
 #include "wire/reader.h"
 
@@ -56,6 +57,18 @@ std::vector<std::shared_ptr<const Function>> FunctionLibrary::All() const {
   std::sort(all.begin(), all.end(),
             [](const auto& a, const auto& b) { return a->name() < b->name(); });
   return all;
+}
+
+void FunctionLibrary::SetSourceLinesFile(std::string path) {
+  const Lock lock(mutex_);
+  source_lines_file_ = std::move(path);
+  source_lines_ = nullptr;
+}
+
+std::shared_ptr<const SourceLines> FunctionLibrary::source_lines() const {
+  const Lock lock(mutex_);
+  if (!source_lines_) source_lines_ = std::make_shared<SourceLines>(source_lines_file_);
+  return source_lines_;
 }
 
 }  // namespace tailrace

@@ -13,6 +13,8 @@
 
 namespace tailrace {
 
+class SourceLines;
+
 // An immutable FunctionDef.
 class Function {
  public:
@@ -45,9 +47,15 @@ class FunctionLibrary {
   // Sorted by name.
   std::vector<std::shared_ptr<const Function>> All() const;
 
+  // Those of the functions and of the graph that owns them. The file is read when first needed.
+  void SetSourceLinesFile(std::string path);
+  std::shared_ptr<const SourceLines> source_lines() const;
+
  private:
   mutable Mutex mutex_;
   StringMap<std::shared_ptr<const Function>> functions_;
+  std::string source_lines_file_;
+  mutable std::shared_ptr<const SourceLines> source_lines_;
 };
 
 }  // namespace tailrace

@@ -44,6 +44,8 @@ class ModelLoader {
     model_->tensorflow_version_ = meta.tensorflow_version;
     model_->meta_graph_ = proto.Part(meta.proto);
     Import(proto.Part(meta.graph_def));
+    graph_->library()->SetSourceLinesFile(
+        JoinPath(model_->path_, "debug/saved_model_debug_info.pb"));
 
     std::map<std::string_view, std::string_view> signatures;
     for (const auto& [key, signature] : meta.signatures) signatures[key] = signature;

@@ -21,7 +21,8 @@ struct Feeds {
   }
 
   void RunOnce(Session& session, Node* target) const {
-    session.Run({.feeds = endpoints, .targets = {&target, 1}}, values, {}, {.is_one_off = true});
+    session.Run({.feeds = endpoints, .targets = {&target, 1}}, values, {},
+                {.is_one_off = true, .is_loading = true});
   }
 };
 

@@ -17,10 +17,9 @@ class ObserverGroup final : public Observer {
  public:
   explicit ObserverGroup(Members members) : members_(std::move(members)) {}
 
-  bool WantsValues() const override {
-    return std::any_of(members_.begin(), members_.end(),
-                       [](Observer* o) { return o->WantsValues(); });
-  }
+  bool WantsValues() const override { return Any(&Observer::WantsValues); }
+  bool WantsSigns() const override { return Any(&Observer::WantsSigns); }
+  bool WantsElements() const override { return Any(&Observer::WantsElements); }
   void BeginCall(std::string_view name) override {
     for (Observer* member : members_) member->BeginCall(name);
   }
@@ -34,7 +33,19 @@ class ObserverGroup final : public Observer {
     std::for_each(members_.rbegin(), members_.rend(), [&](Observer* o) { o->After(event); });
   }
 
+  void EnterGraph(const WatchedPlace& place) override {
+    for (Observer* member : members_) member->EnterGraph(place);
+  }
+  void Computed(const ValueEvent& event) override {
+    for (Observer* member : members_) member->Computed(event);
+  }
+
  private:
+  bool Any(bool (Observer::*wants)() const) const {
+    return std::any_of(members_.begin(), members_.end(),
+                       [&](Observer* o) { return (o->*wants)(); });
+  }
+
   const Members members_;
 };
 

@@ -9,6 +9,9 @@
 
 namespace tailrace {
 
+struct ValueEvent;
+struct WatchedPlace;
+
 // A node of the user's graph.
 struct SourceNode {
   std::string op;
@@ -32,8 +35,11 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // If true, plans keep every node as it was written: nothing is folded, fused or overwritten.
+  // If true, plans keep every node as it was written, and Computed is called. It must not change.
   virtual bool WantsValues() const { return false; }
+  // Whether Computed needs the counts of signs, and the outputs' elements, besides their health.
+  virtual bool WantsSigns() const { return false; }
+  virtual bool WantsElements() const { return false; }
 
   // Around a session's run or a function's call, which nest. `name` is the function's, or empty.
   // EndCall comes after a failure too, and must not throw.
@@ -43,6 +49,11 @@ class Observer {
   // After does not come for an op that fails.
   virtual void Before(const OpEvent&) {}
   virtual void After(const OpEvent&) {}
+
+  // Before the first of a graph's nodes, on each call. See op/watched_graph.h.
+  virtual void EnterGraph(const WatchedPlace&) {}
+  // After each eager op, each node, and each graph that the program itself called.
+  virtual void Computed(const ValueEvent&) {}
 };
 
 // Reports one call to an observer, which may be null.

@@ -1,6 +1,7 @@
 // Runs a plan's steps. In TF1 control flow, a slot with no tensor is what TensorFlow calls dead.
 
 #include "plan/plan.h"
+#include "plan/watched_run.h"
 
 namespace tailrace {
 
@@ -12,36 +13,52 @@ void Plan::Run(std::span<Tensor> arguments, std::span<Tensor> results, Workspace
     if (slot != kNoSlot) workspace.slots[slot] = std::move(arguments[i]);
     arguments[i].Deallocate();
   }
-  if (environment.observer) {
-    RunSteps<true>(workspace, environment);
+  if (!environment.observer) [[likely]] {
+    RunSteps<false>(workspace, environment, nullptr);
+    CopyResults(workspace, results);
+  } else if (!flow_.watch) {
+    RunSteps<true>(workspace, environment, nullptr);
+    CopyResults(workspace, results);
   } else {
-    RunSteps<false>(workspace, environment);
+    WatchedRun watched(*this, workspace, environment);
+    watched.ReportSettled();
+    RunSteps<true>(workspace, environment, &watched);
+    CopyResults(workspace, results);
+    watched.ReportResults(results);
   }
+  for (int slot : final_releases_) workspace.slots[slot].Deallocate();
+}
+
+void Plan::CopyResults(const Workspace& workspace, std::span<Tensor> results) const {
   for (size_t i = 0; i < results.size(); ++i) {
     const ValueId id = flow_.results[i];
     results[i] = slot_of_[id] == kNoSlot ? flow_.values[id] : workspace.slots[slot_of_[id]];
     TR_REQUIRE(results[i].is_allocated(),
                "result {} has no value: it is on a branch that was not taken", i);
   }
-  for (int slot : final_releases_) workspace.slots[slot].Deallocate();
 }
 
 template <bool kObserved>
-void Plan::RunSteps(Workspace& workspace, const RunEnvironment& environment) const {
+void Plan::RunSteps(Workspace& workspace, const RunEnvironment& environment,
+                    WatchedRun* watched) const {
   const Step* step = steps_.data();
   const Step* const end = step + steps_.size();
   try {
     while (step != end) {
       const Instruction& instruction = *step->instruction;
       if (!instruction.is_conditional) [[likely]] {
-        RunKernel<kObserved>(*step, workspace, environment);
+        RunKernel<kObserved>(*step, workspace, environment, watched);
       } else if (IsLive(*step, workspace)) {
         if (instruction.role == Role::kKernel) {
-          RunKernel<kObserved>(*step, workspace, environment);
-        } else if (Route(*step, workspace)) {
-          environment.cancellation.Check();
-          step = &steps_[step->loop_start];
-          continue;
+          RunKernel<kObserved>(*step, workspace, environment, watched);
+        } else {
+          const bool repeats = Route(*step, workspace);
+          if (kObserved && watched) watched->AfterStep(*step);
+          if (repeats) {
+            environment.cancellation.Check();
+            step = &steps_[step->loop_start];
+            continue;
+          }
         }
         if (instruction.done != kNoValue) {
           workspace.slots[slot_of_[instruction.done]] =
@@ -59,8 +76,10 @@ void Plan::RunSteps(Workspace& workspace, const RunEnvironment& environment) con
 }
 
 template <bool kObserved>
-void Plan::RunKernel(const Step& step, Workspace& workspace,
-                     const RunEnvironment& environment) const {
+void Plan::RunKernel(const Step& step, Workspace& workspace, const RunEnvironment& environment,
+                     WatchedRun* watched) const {
+  if (kObserved && step.is_idle) return watched->AfterStep(step);
+  if (kObserved && watched) watched->BeforeStep(step);
   const Instruction& instruction = *step.instruction;
   const BoundOp& op = *instruction.op;
   const auto inputs =
@@ -81,6 +100,7 @@ void Plan::RunKernel(const Step& step, Workspace& workspace,
   if constexpr (kObserved)
     environment.observer->After(
         {op.schema().name, *instruction.sources, inputs, outputs, op.attrs()});
+  if (kObserved && watched) watched->AfterStep(step);
 }
 
 void Plan::CheckOutputs(const Step& step, std::span<const Tensor> outputs) const {

@@ -2,6 +2,7 @@
 
 #include "graph/graph.h"
 #include "kernels/registry.h"
+#include "plan/watch.h"
 
 namespace tailrace {
 namespace {
@@ -67,6 +68,12 @@ bool Flow::Evaluate(const Instruction& instruction, ResourceTable* resources) {
   return true;
 }
 
+void Flow::Settle(Instruction& instruction) {
+  if (watch)
+    watch->settled.push_back({instruction.watched_node, instruction.inputs, instruction.outputs});
+  instruction = {};
+}
+
 void Flow::Prune() {
   std::vector<bool> is_needed(values.size());
   for (ValueId id : results) is_needed[id] = true;
@@ -82,7 +89,8 @@ void Flow::Prune() {
   }
   std::reverse(needed.begin(), needed.end());
   instructions = std::move(needed);
-  for (size_t id = 0; id < values.size(); ++id) {
+  // Every run of a watched flow reports its constants.
+  for (size_t id = 0; id < values.size() && !watch; ++id) {
     if (!is_needed[id]) values[id].Deallocate();
   }
 }

@@ -15,6 +15,11 @@
 
 namespace tailrace {
 
+struct Watch;
+
+// A watched flow is for an observer that wants values: see watch.h.
+enum class Lowering { kPlain, kWatched };
+
 using ValueId = int32_t;
 using ValueIds = SmallVector<ValueId, 4>;
 inline constexpr ValueId kNoValue = -1;
@@ -69,6 +74,8 @@ struct Instruction {
   ValueId done = kNoValue;
 
   std::shared_ptr<CalledRoutines> routines;
+  // Its place in a watched flow's graph.
+  int watched_node = -1;
 
   bool Is(std::string_view op_name) const { return op && op->schema().name == op_name; }
   bool Has(OpFlag flag) const { return op && op->schema().has(flag); }
@@ -83,6 +90,8 @@ struct Flow {
   std::vector<Instruction> instructions;
   std::vector<ValueId> arguments;
   std::vector<ValueId> results;
+  // Null unless it is watched. Copies of the flow share it.
+  std::shared_ptr<Watch> watch;
 
   ValueId AddValue(DType dtype);
   ValueId AddConstant(Tensor value);
@@ -97,6 +106,9 @@ struct Flow {
   void InferShapes(Instruction& instruction);
   // Runs it now, and makes its outputs constants. Returns false, changing nothing, if it fails.
   bool Evaluate(const Instruction& instruction, ResourceTable* resources = nullptr);
+
+  // Empties an instruction whose outputs have become constants.
+  void Settle(Instruction& instruction);
 
   // Drops the instructions and constants that nothing needs.
   void Prune();

@@ -14,10 +14,15 @@ Variable* VariableAt(const Flow& flow, ValueId id) {
 }
 
 void ResolveHandles(Flow& flow, ResourceTable& resources) {
-  std::erase_if(flow.instructions, [&](const Instruction& instruction) {
-    return !instruction.is_conditional && NamesVariable(instruction.op->schema()) &&
-           instruction.attrs().String("shared_name") != ResourceTable::kAnonymousName &&
-           flow.Evaluate(instruction, &resources);
+  for (Instruction& instruction : flow.instructions) {
+    if (!instruction.is_conditional && NamesVariable(instruction.op->schema()) &&
+        instruction.attrs().String("shared_name") != ResourceTable::kAnonymousName &&
+        flow.Evaluate(instruction, &resources)) {
+      flow.Settle(instruction);
+    }
+  }
+  std::erase_if(flow.instructions, [](const Instruction& instruction) {
+    return instruction.role == Role::kKernel && !instruction.op;
   });
 }
 
@@ -77,8 +82,8 @@ std::vector<FrozenVariable> FreezeVariables(Flow& flow, ResourceTable& resources
   ResolveHandles(flow, resources);
   const auto variable_read_by = [&](const Instruction& instruction) -> Variable* {
     const bool is_read =
-        instruction.Is("ReadVariableOp") ||
-        (instruction.Is("ResourceGather") && instruction.attrs().Int("batch_dims") >= 0);
+        instruction.Is("ReadVariableOp") || (instruction.Is("ResourceGather") && !flow.watch &&
+                                             instruction.attrs().Int("batch_dims") >= 0);
     return is_read && !instruction.is_conditional ? VariableAt(flow, instruction.inputs[0])
                                                   : nullptr;
   };
@@ -104,7 +109,7 @@ std::vector<FrozenVariable> FreezeVariables(Flow& flow, ResourceTable& resources
       GatherFromConstant(flow, read, entry->second);
     } else {
       flow.values[read.outputs[0]] = entry->second;
-      read = {};
+      flow.Settle(read);
     }
   }
   flow.Prune();

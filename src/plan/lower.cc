@@ -4,8 +4,10 @@
 #include <set>
 
 #include "graph/function_body.h"
+#include "graph/source_lines.h"
 #include "plan/effects.h"
 #include "plan/loop_order.h"
+#include "plan/watch.h"
 
 namespace tailrace {
 namespace {
@@ -35,6 +37,14 @@ struct FlowBuilder {
     return id;
   }
 
+  // Returns its number, or -1 if the flow is not watched.
+  int AddWatchedNode(const Node& node, std::string_view prefix, std::string_view function) {
+    if (!source_lines) return -1;
+    watched_nodes.push_back(
+        {node.op, std::string(prefix) + node.name, source_lines->Find(node.name, function)});
+    return static_cast<int>(watched_nodes.size()) - 1;
+  }
+
   Flow flow;
   std::set<ValueId> conditional;
   // Never has a value: it stands for everything on a branch that is known not to be taken.
@@ -43,16 +53,23 @@ struct FlowBuilder {
   // Why an instruction has no op. It matters only if the instruction survives pruning.
   std::map<const void*, Error> failures;
   std::vector<std::shared_ptr<const void>> failed_sources;
+
+  // These are only for a watched flow.
+  std::shared_ptr<const SourceLines> source_lines;
+  std::vector<WatchedNode> watched_nodes;
+  std::vector<Watch::Settled> settled;
 };
 
 // Lowers one graph, or one inlined call.
 class GraphLowering {
  public:
-  GraphLowering(FlowBuilder& builder, const Graph& graph, std::string prefix)
+  GraphLowering(FlowBuilder& builder, const Graph& graph, std::string prefix,
+                std::string_view function)
       : builder_(builder),
         flow_(builder.flow),
         graph_(graph),
         prefix_(std::move(prefix)),
+        function_(function),
         nodes_(graph.size()) {}
 
   std::vector<ValueId> Lower(const Request& request, std::span<const ValueId> fed_values) {
@@ -128,7 +145,9 @@ class GraphLowering {
                                   .outputs = {read},
                                   .sources = SourcesOf(*endpoint.node),
                                   .is_conditional = is_conditional,
-                                  .guards = guards});
+                                  .guards = guards,
+                                  .watched_node = Watched(*endpoint.node)});
+    if (builder_.source_lines) builder_.watched_nodes.back().op = "ReadVariableOp";
     return read;
   }
 
@@ -157,6 +176,8 @@ class GraphLowering {
   std::shared_ptr<const std::vector<SourceNode>> SourcesOf(const Node& node) const {
     return std::make_shared<std::vector<SourceNode>>(1, SourceNode{node.op, prefix_ + node.name});
   }
+
+  int Watched(const Node& node) { return builder_.AddWatchedNode(node, prefix_, function_); }
 
   void LowerNode(const Node& node) {
     const std::string_view op = PlainOpName(node);
@@ -226,6 +247,7 @@ class GraphLowering {
         kObjectTypes.contains(node.output_types[0]))
       return false;
     lowered.outputs.push_back(flow_.AddConstant(value.get()));
+    if (builder_.source_lines) builder_.settled.push_back({Watched(node), {}, lowered.outputs});
     return true;
   }
 
@@ -268,7 +290,7 @@ class GraphLowering {
 
     stack.push_back(function.name);
     const std::vector<ValueId> results =
-        GraphLowering(builder_, *body.graph, prefix_ + node.name + "/")
+        GraphLowering(builder_, *body.graph, prefix_ + node.name + "/", function.name)
             .Lower({feeds, body.results, body.effects}, inputs);
     stack.pop_back();
     lowered.outputs.append(results);
@@ -277,6 +299,7 @@ class GraphLowering {
 
   void Emit(const Node& node, Instruction instruction, LoweredNode& lowered) {
     instruction.sources = SourcesOf(node);
+    instruction.watched_node = Watched(node);
     Bind(node, instruction);
     instruction.is_kept = lowered.is_wanted || instruction.role != Role::kKernel ||
                           (node.schema && HasEffects(*node.schema));
@@ -327,6 +350,7 @@ class GraphLowering {
   Flow& flow_;
   const Graph& graph_;
   const std::string prefix_;
+  const std::string_view function_;
   std::vector<LoweredNode> nodes_;
   std::map<std::pair<int, int>, ValueId> fed_;
   // One for each loop that is open.
@@ -357,14 +381,25 @@ void RequireOps(const FlowBuilder& builder) {
 
 }  // namespace
 
-Flow Lower(const Graph& graph, const Request& request, std::string_view prefix) {
+Flow Lower(const Graph& graph, const Request& request, Lowering lowering,
+           std::string_view function) {
+  const bool is_watched = lowering == Lowering::kWatched;
+  const std::string prefix = function.empty() ? "" : std::string(function) + "/";
   FlowBuilder builder;
+  if (is_watched) builder.source_lines = graph.library()->source_lines();
   Flow& flow = builder.flow;
-  for (Endpoint feed : request.feeds)
+  for (Endpoint feed : request.feeds) {
     flow.arguments.push_back(flow.AddValue(WithoutRef(feed.dtype())));
-  flow.results = GraphLowering(builder, graph, std::string(prefix)).Lower(request, flow.arguments);
+    if (!is_watched) continue;
+    builder.settled.push_back(
+        {builder.AddWatchedNode(*feed.node, prefix, function), {}, {flow.arguments.back()}});
+    builder.watched_nodes.back().is_fed = true;
+  }
+  flow.results = GraphLowering(builder, graph, prefix, function).Lower(request, flow.arguments);
   flow.Prune();
   RequireOps(builder);
+  if (is_watched)
+    StartWatching(flow, std::move(builder.watched_nodes), std::move(builder.settled), function);
   return std::move(flow);
 }
 

@@ -8,8 +8,10 @@
 
 namespace tailrace {
 
-// The flow's arguments are the feeds and its results the fetches. `prefix` goes before node names.
+// The flow's arguments are the feeds and its results the fetches. If the graph is a
+// function's body, the function's name goes before node names.
 // Fails with NOT_FOUND, naming them all, if the run needs ops that Tailrace lacks.
-Flow Lower(const Graph& graph, const Request& request, std::string_view prefix = {});
+Flow Lower(const Graph& graph, const Request& request, Lowering lowering,
+           std::string_view function = {});
 
 }  // namespace tailrace

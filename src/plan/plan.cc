@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "plan/arena.h"
+#include "plan/watch.h"
 
 namespace tailrace {
 namespace {
@@ -26,12 +27,13 @@ Plan::Plan(Flow flow, PackedWeightIndex& packed_index)
   for (int index = 0; index < count; ++index) {
     const Role role = flow_.instructions[index].role;
     if (role == Role::kLoopBegin) loop_starts.push_back(static_cast<int>(steps_.size()));
-    if (role == Role::kLoopBegin || layout.is_skipped[index]) {
+    if (role == Role::kLoopBegin || (layout.is_skipped[index] && !flow_.watch)) {
       step_of[index] = static_cast<int>(steps_.size()) - 1;
       continue;
     }
     step_of[index] = static_cast<int>(steps_.size());
     AddStep(index, last_uses);
+    steps_.back().is_idle = layout.is_skipped[index];
     if (role == Role::kLoopEnd) {
       steps_.back().loop_start = loop_starts.back();
       loop_starts.pop_back();
@@ -137,6 +139,7 @@ void Plan::SetUp(Workspace& workspace) const {
     workspace.inputs.push_back(slot_of_[id] == kNoSlot ? const_cast<Tensor*>(&flow_.values[id])
                                                        : &workspace.slots[slot_of_[id]]);
   }
+  if (flow_.watch) workspace.health = flow_.watch->health;
   workspace.plan_serial = serial_;
 }
 

@@ -6,10 +6,13 @@
 #include <vector>
 
 #include "base/memory.h"
+#include "op/health.h"
 #include "op/packed_weights.h"
 #include "plan/flow.h"
 
 namespace tailrace {
+
+class WatchedRun;
 
 // The memory of one run in progress. Any plan can use it; the same plan as last time sets it up for
 // free.
@@ -19,6 +22,8 @@ struct Workspace {
   // Between runs, only the ones in the arena are allocated.
   std::vector<Tensor> slots;
   std::vector<Tensor*> inputs;
+  // By value, for a watched flow.
+  std::vector<TensorHealth> health;
 };
 
 // Immutable: many threads may run one plan, each with a workspace of its own.
@@ -35,6 +40,8 @@ class Plan {
   const Flow& flow() const { return flow_; }
 
  private:
+  friend class WatchedRun;
+
   static constexpr int kNoSlot = -1;
 
   struct Step {
@@ -48,6 +55,8 @@ class Plan {
     int loop_start = 0;
     // It has an output whose shape later steps were planned for, but that only a run confirms.
     bool checks_outputs = false;
+    // A view in the arena, which is a step only so that it can be watched.
+    bool is_idle = false;
     CallSite site;
     Params params;
   };
@@ -60,9 +69,11 @@ class Plan {
 
   // executor.cc
   template <bool kObserved>
-  void RunSteps(Workspace& workspace, const RunEnvironment& environment) const;
+  void RunSteps(Workspace& workspace, const RunEnvironment& environment, WatchedRun* watched) const;
   template <bool kObserved>
-  void RunKernel(const Step& step, Workspace& workspace, const RunEnvironment& environment) const;
+  void RunKernel(const Step& step, Workspace& workspace, const RunEnvironment& environment,
+                 WatchedRun* watched) const;
+  void CopyResults(const Workspace& workspace, std::span<Tensor> results) const;
   bool IsLive(const Step& step, const Workspace& workspace) const;
   bool Route(const Step& step, Workspace& workspace) const;
   void CheckOutputs(const Step& step, std::span<const Tensor> outputs) const;

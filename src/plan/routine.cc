@@ -4,6 +4,7 @@
 #include "plan/routine_cache.h"
 #include "plan/scan.h"
 #include "plan/simplify.h"
+#include "plan/watch.h"
 
 namespace tailrace {
 namespace {
@@ -50,7 +51,7 @@ void Routine::Run(std::span<Tensor> arguments, std::vector<Tensor>& results,
   std::unique_ptr<Workspace> workspace;
   {
     const Lock lock(mutex_);
-    plan = PlanFor(arguments, use_ != Use::kOnce && !wants_values);
+    plan = PlanFor(arguments, wants_values ? Lowering::kWatched : Lowering::kPlain);
     if (!idle_workspaces_.empty()) {
       workspace = std::move(idle_workspaces_.back());
       idle_workspaces_.pop_back();
@@ -66,8 +67,8 @@ void Routine::Run(std::span<Tensor> arguments, std::vector<Tensor>& results,
 }
 
 std::shared_ptr<const Plan> Routine::PlanFor(std::span<const Tensor> arguments,
-                                             bool optimise) const {
-  Program& program = CurrentProgram(optimise);
+                                             Lowering lowering) const {
+  Program& program = CurrentProgram(lowering);
   CheckArguments(program.flow, arguments);
   std::vector<std::shared_ptr<const Plan>>& plans = program.by_shapes;
   for (auto it = plans.begin(); it != plans.end(); ++it) {
@@ -75,7 +76,7 @@ std::shared_ptr<const Plan> Routine::PlanFor(std::span<const Tensor> arguments,
     std::rotate(plans.begin(), it, it + 1);
     return plans.front();
   }
-  if (!optimise || (use_ == Use::kFunction && plans.size() == kPlansPerFunction)) {
+  if (use_ == Use::kOnce || (use_ == Use::kFunction && plans.size() == kPlansPerFunction)) {
     if (!program.for_any_shapes)
       program.for_any_shapes = std::make_shared<Plan>(program.flow, cache_.packed_index());
     return program.for_any_shapes;
@@ -85,8 +86,8 @@ std::shared_ptr<const Plan> Routine::PlanFor(std::span<const Tensor> arguments,
   return plans.front();
 }
 
-Routine::Program& Routine::CurrentProgram(bool optimise) const {
-  std::unique_ptr<Program>& program = optimise ? optimised_ : as_written_;
+Routine::Program& Routine::CurrentProgram(Lowering lowering) const {
+  std::unique_ptr<Program>& program = lowering == Lowering::kPlain ? plain_ : watched_;
   bool is_current = program != nullptr;
   for (size_t i = 0; program && i < program->frozen.size(); ++i) {
     if (!program->frozen[i].is_stale()) continue;
@@ -94,20 +95,25 @@ Routine::Program& Routine::CurrentProgram(bool optimise) const {
     is_current = false;
   }
   if (!is_current) {
-    program.reset();
-    program = MakeProgram(optimise);
+    // The other is as stale, and one write must not count as two changes.
+    if (program) {
+      plain_.reset();
+      watched_.reset();
+    }
+    program = MakeProgram(lowering);
   }
   return *program;
 }
 
-std::unique_ptr<Routine::Program> Routine::MakeProgram(bool optimise) const {
+std::unique_ptr<Routine::Program> Routine::MakeProgram(Lowering lowering) const {
   auto program = std::make_unique<Program>();
-  Flow& flow = program->flow = lower_();
-  if (optimise) {
+  Flow& flow = program->flow = lower_(lowering);
+  if (use_ != Use::kOnce) {
     Freeze(flow, *program);
     Simplify(flow);
-    Fuse(flow, program->derived);
+    if (!flow.watch) Fuse(flow, program->derived);
   }
+  if (flow.watch) MeasureConstants(flow);
   cache_.LinkCalls(flow);
   return program;
 }
@@ -131,6 +137,12 @@ std::shared_ptr<const Plan> Routine::Specialise(Program& program,
   Flow flow = program.flow;
   for (size_t i = 0; i < arguments.size(); ++i) {
     flow.values[flow.arguments[i]].Describe(arguments[i].shape());
+  }
+  if (flow.watch) {
+    flow.watch = std::make_shared<Watch>(*flow.watch);
+    Simplify(flow);
+    MeasureConstants(flow);
+    return std::make_shared<Plan>(std::move(flow), cache_.packed_index());
   }
   const auto freeze_body = [&](Flow& body) {
     if (!MayWriteVariables(flow, cache_.analysis())) Freeze(body, program);

@@ -28,7 +28,7 @@ class Routine final : public Callable {
     kOnce,
   };
 
-  Routine(RoutineCache& cache, Use use, std::string name, std::function<Flow()> lower)
+  Routine(RoutineCache& cache, Use use, std::string name, std::function<Flow(Lowering)> lower)
       : cache_(cache), use_(use), name_(std::move(name)), lower_(std::move(lower)) {}
 
   void Call(std::span<Tensor> arguments, std::vector<Tensor>& results,
@@ -47,9 +47,9 @@ class Routine final : public Callable {
 
   void Run(std::span<Tensor> arguments, std::vector<Tensor>& results,
            const RunEnvironment& environment) const;
-  std::shared_ptr<const Plan> PlanFor(std::span<const Tensor> arguments, bool optimise) const;
-  Program& CurrentProgram(bool optimise) const;
-  std::unique_ptr<Program> MakeProgram(bool optimise) const;
+  std::shared_ptr<const Plan> PlanFor(std::span<const Tensor> arguments, Lowering lowering) const;
+  Program& CurrentProgram(Lowering lowering) const;
+  std::unique_ptr<Program> MakeProgram(Lowering lowering) const;
   void Freeze(Flow& flow, Program& program) const;
   std::shared_ptr<const Plan> Specialise(Program& program, std::span<const Tensor> arguments) const;
 
@@ -57,11 +57,11 @@ class Routine final : public Callable {
   const Use use_;
   // The function's, or empty.
   const std::string name_;
-  const std::function<Flow()> lower_;
+  const std::function<Flow(Lowering)> lower_;
 
   mutable Mutex mutex_;
-  mutable std::unique_ptr<Program> optimised_;
-  mutable std::unique_ptr<Program> as_written_;
+  mutable std::unique_ptr<Program> plain_;
+  mutable std::unique_ptr<Program> watched_;
   // How often each variable has made a program stale.
   mutable std::map<const Variable*, int> changes_;
   mutable std::vector<std::unique_ptr<Workspace>> idle_workspaces_;

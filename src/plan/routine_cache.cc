@@ -28,20 +28,21 @@ const Callable& RoutineCache::Find(const FunctionAttr& function, std::vector<Ten
     }
   }
   Entry& entry = entries_.emplace(function.name, Entry{function, std::move(bound)})->second;
-  entry.routine = std::make_unique<Routine>(*this, Routine::Use::kFunction, function.name,
-                                            [this, &entry] { return LowerFunction(entry); });
+  entry.routine = std::make_unique<Routine>(
+      *this, Routine::Use::kFunction, function.name,
+      [this, &entry](Lowering lowering) { return LowerFunction(entry, lowering); });
   return *entry.routine;
 }
 
-Flow RoutineCache::LowerFunction(const FunctionAttr& function) const {
+Flow RoutineCache::LowerFunction(const FunctionAttr& function, Lowering lowering) const {
   const FunctionBody body = InstantiateFunction(function, library_);
   std::vector<Endpoint> feeds;
   for (Node* argument : body.arguments) feeds.push_back({argument});
-  return Lower(*body.graph, {feeds, body.results, body.effects}, function.name + "/");
+  return Lower(*body.graph, {feeds, body.results, body.effects}, lowering, function.name);
 }
 
-Flow RoutineCache::LowerFunction(const Entry& entry) const {
-  Flow flow = LowerFunction(entry.function);
+Flow RoutineCache::LowerFunction(const Entry& entry, Lowering lowering) const {
+  Flow flow = LowerFunction(entry.function, lowering);
   for (size_t i = 0; i < std::min(entry.bound.size(), flow.arguments.size()); ++i) {
     const DType dtype = flow.dtype(flow.arguments[i]);
     if (!entry.bound[i].is_allocated() || entry.bound[i].dtype() != dtype) continue;

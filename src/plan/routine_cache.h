@@ -29,7 +29,7 @@ class RoutineCache final : public FunctionSource {
   // weights that the instruction always passes, so that a loop's body can fold and pack them.
   void LinkCalls(Flow& flow);
 
-  Flow LowerFunction(const FunctionAttr& function) const;
+  Flow LowerFunction(const FunctionAttr& function, Lowering lowering = Lowering::kPlain) const;
 
   ResourceTable& resources() { return resources_; }
   FunctionAnalysis& analysis() { return analysis_; }
@@ -43,7 +43,7 @@ class RoutineCache final : public FunctionSource {
   };
 
   std::vector<Tensor> ConstantArguments(const Flow& flow, const Instruction& call);
-  Flow LowerFunction(const Entry& entry) const;
+  Flow LowerFunction(const Entry& entry, Lowering lowering) const;
 
   const std::shared_ptr<FunctionLibrary> library_;
   ResourceTable& resources_;

@@ -317,8 +317,9 @@ class ScanBuilder {
                                {"steps", steps_},
                                {"stack_shapes", stack_shapes}});
     scan.routines = std::make_shared<CalledRoutines>();
-    scan.routines->Add(body, std::make_shared<Routine>(cache_, Routine::Use::kFunction, body.name,
-                                                       [step = std::move(step_)] { return step; }));
+    scan.routines->Add(
+        body, std::make_shared<Routine>(cache_, Routine::Use::kFunction, body.name,
+                                        [step = std::move(step_)](Lowering) { return step; }));
     return scan;
   }
 

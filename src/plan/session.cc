@@ -90,9 +90,9 @@ std::shared_ptr<Signature> Session::State::StartRun(const Graph& graph, const Re
       std::make_shared<Signature>(Signature{{request.feeds.begin(), request.feeds.end()},
                                             {request.fetches.begin(), request.fetches.end()},
                                             {request.targets.begin(), request.targets.end()}});
-  const auto lower = [&graph, &own = *signature, finished = request.finished] {
+  const auto lower = [&graph, &own = *signature, finished = request.finished](Lowering lowering) {
     const Lock graph_lock(graph.mutex());
-    return Lower(graph, {own.feeds, own.fetches, own.targets, finished});
+    return Lower(graph, {own.feeds, own.fetches, own.targets, finished}, lowering);
   };
   signature->routine = std::make_unique<Routine>(
       *routines, is_one_off ? Routine::Use::kOnce : Routine::Use::kSignature, "", lower);
@@ -134,6 +134,8 @@ void Session::Run(const Request& request, std::span<const Tensor> values, std::s
   RunEnvironment environment{.resources = &state_->resources,
                              .cancellation = {&state_->closed},
                              .observer = ActiveObserver()};
+  if (options.is_loading && environment.observer && environment.observer->WantsValues())
+    environment.observer = nullptr;
   if (const int64_t timeout =
           options.timeout_ms > 0 ? options.timeout_ms : state_->options.timeout_ms;
       timeout > 0) {

@@ -23,6 +23,8 @@ struct RunOptions {
   // For work that happens once, such as restoring variables: the plan is neither optimised nor
   // kept.
   bool is_one_off = false;
+  // It restores a model. Debuggers skip it, and so blame a bad weight only when a run uses it.
+  bool is_loading = false;
 };
 
 // Runs parts of a graph, and holds its variables and tables. Many threads may run at once, and the

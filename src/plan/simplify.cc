@@ -94,11 +94,11 @@ void Simplify(Flow& flow) {
     for (ValueId& id : instruction.inputs) id = same_as[id];
     flow.InferShapes(instruction);
     if (instruction.is_conditional) continue;
-    if (const ValueId input = UnchangedInput(flow, instruction); input != kNoValue) {
+    if (const ValueId input = UnchangedInput(flow, instruction); input != kNoValue && !flow.watch) {
       same_as[instruction.outputs[0]] = input;
       instruction = {};
     } else if (CanFold(flow, instruction) && flow.Evaluate(instruction)) {
-      instruction = {};
+      flow.Settle(instruction);
     }
   }
   for (ValueId& id : flow.results) id = same_as[id];

@@ -6,7 +6,7 @@ import pytest
 
 from project import ROOT
 
-LAYERS = "base wire simd tensor checkpoint op kernels graph plan eager model capi".split()  # noqa: SIM905
+LAYERS = "base wire simd tensor checkpoint op kernels graph plan eager model debug capi".split()  # noqa: SIM905
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
