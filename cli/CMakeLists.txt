@@ -8,9 +8,10 @@ add_library(tailrace_commands STATIC ${cli_sources})
 target_include_directories(tailrace_commands PRIVATE
   ${PROJECT_SOURCE_DIR} $<TARGET_PROPERTY:tailrace_runtime,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(tailrace_commands SYSTEM PRIVATE ${CLI11_INCLUDE} ${JSON_INCLUDE})
-target_compile_options(tailrace_commands PRIVATE $<$<CONFIG:Release>:-O1>)
-# CLI11 takes three times as long to compile when optimised.
-set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)
+# The time goes to the runtime, so only the loops over a tensor's elements are worth optimising.
+target_compile_options(tailrace_commands PRIVATE $<$<CONFIG:Release>:-O0>)
+set_source_files_properties(values/csv_rows.cc values/csv_value.cc values/number.cc
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(tailrace_cli)
 target_link_libraries(tailrace_cli PRIVATE tailrace_runtime tailrace_commands)
