@@ -38,10 +38,12 @@ newaxis = None
 # Loaded on first use. Each also has a line below, for type checkers.
 _LAZY: dict[str, str] = {
     "debugging": ".debugging",
+    "test": ".test",
 }
 
 if _TYPE_CHECKING:
     from tailrace import debugging as debugging
+    from tailrace import test as test
 else:
     __getattr__ = _namespace.module_getattr(__name__, _LAZY)
 
