@@ -1,6 +1,7 @@
 // Comparisons, and logic on bools and on the bits of integers.
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/math/elementwise.h"
 
@@ -135,6 +136,32 @@ std::unique_ptr<Kernel> MakeEquality(const Attrs& attrs) {
   return std::make_unique<LenientEquality>(FindBinary<Equals<kEqual>>(OperandType(attrs)), !kEqual);
 }
 
+class ApproximateEqual final : public Kernel {
+ public:
+  explicit ApproximateEqual(const Attrs& attrs) : tolerance_(attrs.Float("tolerance")) {
+    Dispatch<kTypes>(attrs.Type("T"), []<class T>() {});
+  }
+
+  void InferShapes(ShapeContext& c) const override {
+    c.set_shape(0, MergeShapes(c.shape(0), c.shape(1), "x and y"));
+  }
+
+  void Run(RunContext& c) const override {
+    Dispatch<kTypes>(c.dtype(0), [&]<class T>() {
+      const T *x = c.input(0).data<T>(), *y = c.input(1).data<T>();
+      bool* z = c.output(0).data<bool>();
+      ParallelFor(c.input(0).size(), 1, [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i) z[i] = std::abs(x[i] - y[i]) < tolerance_;
+      });
+    });
+  }
+
+ private:
+  static constexpr DTypeSet kTypes = DTypeSet(DType::kFloat32) | DType::kFloat64;
+
+  float tolerance_;
+};
+
 constexpr std::string_view kComparison = "(x: T, y: T) -> (z: bool)";
 constexpr std::string_view kEqualityAttrs = "T: type, incompatible_shape_error = true";
 constexpr std::string_view kLogical = "(x: bool, y: bool) -> (z: bool)";
@@ -146,6 +173,7 @@ OpTable LogicOps() {
   static constexpr OpDef kOps[] = {
       {"Equal", kComparison, kEqualityAttrs, MakeEquality<true>},
       {"NotEqual", kComparison, kEqualityAttrs, MakeEquality<false>},
+      {"ApproximateEqual", kComparison, "T: numeric, tolerance = 1e-05", Make<ApproximateEqual>},
       {"Less", kComparison, "T: real", MakeBinary<Less>},
       {"LessEqual", kComparison, "T: real", MakeBinary<LessEqual>},
       {"Greater", kComparison, "T: real", Make<Swapped, FindBinary<Less>>},
