@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "graph/function_body.h"
+#include "graph/late_checks.h"
 #include "graph/reach.h"
 #include "op/shape_rules.h"
 
@@ -143,7 +144,7 @@ void ShapeInference::Examine(const Node& node, bool is_strict) {
       NodeView(node, inputs, outputs).InferShapes(node, *op);
       FoldSmallValues(node, *op, inputs, outputs);
     } catch (const Error& error) {
-      if (is_strict && error.code() == Code::kInvalidArgument) throw;
+      if (is_strict && error.code() == Code::kInvalidArgument && !HasLateChecks(node.op)) throw;
     }
   }
 

@@ -75,6 +75,17 @@ TEST(Building, RefusesNullAndForeignInputs) {
   EXPECT_TRUE(g.status.Is(TF_OUT_OF_RANGE));
 }
 
+TEST(Building, WhatTensorFlowChecksLateFailsOnlyWhenRun) {
+  Graph g;
+  const TF_Output x = g.Placeholder("x", {});
+  const TF_Output best = g.Add("ArgMax", {x, g.Int(0)}), negated = g.Add("Neg", {x});
+  EXPECT_EQ(g.ShapeOf(best), "?");
+  Session session(g);
+  EXPECT_EQ(FloatsOf(session.Fetch(negated, {{x, FloatTensor({}, {1})}})), Floats{-1});
+  session.TryRun({{x, FloatTensor({}, {1})}}, {best});
+  EXPECT_TRUE(session.status.Is(TF_INVALID_ARGUMENT, {"ArgMax", "rank 1 or more"}));
+}
+
 TEST(Building, AnOpWithNoKernelFailsOnlyWhenRun) {
   Graph g;
   const TF_Output cast =
