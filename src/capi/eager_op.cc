@@ -14,12 +14,12 @@ struct TFE_Op {
   std::string device;
   DeferredError mistake;
   bool has_run = false;
+  // How many of the op's first arguments have been added, each in one call.
+  size_t whole_arguments = 0;
+  bool has_stopped_counting = false;
 };
 
 namespace {
-
-// Above this, a result is made foreign at once, so that resolving it need not copy it.
-constexpr size_t kLargestCopiedResult = 4 << 10;
 
 // The thread's last deleted op, kept with its arrays for the next one. It is trivially
 // destructible, so that an op deleted while the thread exits still finds it.
@@ -47,6 +47,12 @@ struct SpareOpCloser {
 const EagerOp& Call(const TFE_Op* op) { return Deref(op, "the op").call; }
 EagerOp& Call(TFE_Op* op) { return Deref(op, "the op").call; }
 
+void ForgetInputs(TFE_Op& op) {
+  op.has_run = false;
+  op.whole_arguments = 0;
+  op.has_stopped_counting = false;
+}
+
 // TensorFlow lets go of an op's inputs when it runs, so a caller may give it new ones.
 EagerOp& CallTakingInputs(TFE_Op* op) {
   EagerOp& call = Call(op);
@@ -54,9 +60,29 @@ EagerOp& CallTakingInputs(TFE_Op* op) {
     Attrs attrs = std::move(call.attrs());
     call.Reset(Ref<EagerContext>::Share(&call.context()), call.schema().name);
     call.attrs() = std::move(attrs);
-    op->has_run = false;
+    ForgetInputs(*op);
   }
   return call;
+}
+
+void CountArgument(TFE_Op& op, bool is_list) {
+  const std::vector<ArgSchema>& arguments = op.call.schema().inputs;
+  op.has_stopped_counting = op.has_stopped_counting || op.whole_arguments == arguments.size() ||
+                            arguments[op.whole_arguments].is_list() != is_list;
+  if (!op.has_stopped_counting) ++op.whole_arguments;
+}
+
+// In TensorFlow an input sets the attributes that it implies, and later values for them are
+// ignored. Generated bindings rely on it: they add the inputs, then set each attribute's default.
+bool IsSetByAnInput(const TFE_Op* op, const char* name) {
+  if (!op || !name || !*name) return false;
+  for (size_t i = 0; i < op->whole_arguments; ++i) {
+    const ArgSchema& argument = op->call.schema().inputs[i];
+    if (argument.type_attr == name || argument.type_list_attr == name ||
+        argument.number_attr == name)
+      return true;
+  }
+  return false;
 }
 
 void SetAttr(TFE_Op* op, const char* name, AttrValue value) {
@@ -82,10 +108,11 @@ int LengthSoFar(EagerOp& call, const std::vector<ArgSchema>& arguments, const ch
   }
 }
 
+// A result is made foreign at once. Resolving it then copies nothing and, as in TensorFlow, what
+// the caller writes to the resolved tensor shows in the handle.
 TensorHandle* NewResult(Tensor& value) {
-  if (value.byte_size() > kLargestCopiedResult && value.is_exclusive()) {
+  if (value.is_exclusive() && !kObjectTypes.contains(value.dtype()))
     return new TensorHandle(MakeForeign(std::move(value)));
-  }
   return new TensorHandle(std::move(value));
 }
 
@@ -106,7 +133,7 @@ void TFE_DeleteOp(TFE_Op* op) {
   op->call.Clear();
   op->device.clear();
   op->mistake.Clear();
-  op->has_run = false;
+  ForgetInputs(*op);
   SpareOp& spare = spare_op;
   if (!spare.op && (spare.state == SpareOp::kOpen || Open(spare))) {
     spare.op = op;
@@ -120,6 +147,7 @@ void TFE_OpReset(TFE_Op* op, const char* op_or_function, const char* device, TF_
     EagerOp& call = Call(op);
     call.Reset(Ref<EagerContext>::Share(&call.context()), Text(op_or_function, "the op's name"));
     op->mistake.Clear();
+    ForgetInputs(*op);
     op->device = device ? CanonicalDeviceName(device) : "";
   });
 }
@@ -137,7 +165,10 @@ void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* count, TF_Status* 
 }
 
 void TFE_OpAddInput(TFE_Op* op, TFE_TensorHandle* input, TF_Status* status) {
-  Guard(status, [&] { CallTakingInputs(op).AddInput(Ref<TensorHandle>::Share(&Unwrap(input))); });
+  Guard(status, [&] {
+    CallTakingInputs(op).AddInput(Ref<TensorHandle>::Share(&Unwrap(input)));
+    CountArgument(*op, false);
+  });
 }
 
 void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int count, TF_Status* status) {
@@ -145,6 +176,9 @@ void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int count, TF_Sta
     const auto handles = Array(reinterpret_cast<TensorHandle**>(inputs), count, "the list");
     for (int i = 0; i < count; ++i) TR_REQUIRE(handles[i], "item {} of the list is null", i);
     CallTakingInputs(op).AddInputList(handles);
+    // An empty list implies no dtype, so counting stops there too.
+    op->has_stopped_counting |= count == 0;
+    CountArgument(*op, true);
   });
 }
 
@@ -212,6 +246,7 @@ void TFE_OpSetAttrStringList(TFE_Op* op, const char* name, const void* const* va
 }
 
 void TFE_OpSetAttrInt(TFE_Op* op, const char* name, int64_t value) {
+  if (IsSetByAnInput(op, name)) return;
   SetAttrOrDefer(op, name, [&] { return value; });
 }
 
@@ -236,10 +271,12 @@ void TFE_OpSetAttrBoolList(TFE_Op* op, const char* name, const unsigned char* va
 }
 
 void TFE_OpSetAttrType(TFE_Op* op, const char* name, TF_DataType value) {
+  if (IsSetByAnInput(op, name)) return;
   SetAttrOrDefer(op, name, [&] { return static_cast<DType>(value); });
 }
 
 void TFE_OpSetAttrTypeList(TFE_Op* op, const char* name, const TF_DataType* values, int count) {
+  if (IsSetByAnInput(op, name)) return;
   SetAttrOrDefer(op, name, [&] { return ListArg(values, count); });
 }
 

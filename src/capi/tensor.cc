@@ -12,8 +12,9 @@ namespace {
 // Our memory, in the caller's hands.
 class LentBuffer final : public Buffer, public Pooled {
  public:
-  explicit LentBuffer(Tensor owner)
+  explicit LentBuffer(Tensor&& owner)
       : Buffer(Kind::kForeign, owner.bytes()), owner_(std::move(owner)) {}
+  const Tensor& owner() const { return owner_; }
 
  private:
   Tensor owner_;
@@ -87,10 +88,10 @@ Shape ShapeFrom(const int64_t* dims, int num_dims) {
   return Shape(values);
 }
 
-Tensor MakeForeign(Tensor tensor) {
-  const Tensor header = Tensor::Unallocated(tensor.dtype(), tensor.shape());
-  const void* data = tensor.bytes();
-  return Tensor::Over(header.dtype(), header.shape(), data, MakeRef<LentBuffer>(std::move(tensor)));
+Tensor MakeForeign(Tensor&& tensor) {
+  auto* buffer = new LentBuffer(std::move(tensor));
+  const Tensor& owner = buffer->owner();
+  return Tensor::Over(owner.dtype(), owner.shape(), owner.bytes(), Ref<Buffer>::Adopt(buffer));
 }
 
 TF_Tensor* Export(Tensor value) {

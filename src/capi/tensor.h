@@ -21,7 +21,7 @@ namespace tailrace::capi {
 Shape ShapeFrom(const int64_t* dims, int num_dims);
 
 // Marks an exclusive tensor as one that the caller may write to.
-Tensor MakeForeign(Tensor tensor);
+Tensor MakeForeign(Tensor&& tensor);
 
 // Gives a value to the caller, copying it unless it is exclusive.
 TF_Tensor* Export(Tensor value);

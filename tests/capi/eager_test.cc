@@ -116,6 +116,26 @@ TEST_F(Eager, ARecycledOpStartsAfresh) {
   EXPECT_EQ(FloatsOf(Resolve(Execute(op))), Floats{-2});
 }
 
+TEST_F(Eager, AnAttributeThatAnEarlierInputImpliesIsIgnored) {
+  const Handle dims = HandleOf(IntTensor({1}, {2})), x = HandleOf(FloatTensor({}, {3}));
+  const Owned<TFE_Op> fill = NewOp("Fill", {dims, x});
+  TFE_OpSetAttrType(fill.get(), "index_type", TF_INT64);
+  EXPECT_EQ(FloatsOf(Resolve(Execute(fill))), (Floats{3, 3}));
+
+  TFE_TensorHandle* list[] = {x.get(), x.get()};
+  const Owned<TFE_Op> sum = NewOp("AddN");
+  TFE_OpAddInputList(sum.get(), list, 2, status);
+  TFE_OpSetAttrInt(sum.get(), "N", 5);
+  EXPECT_EQ(FloatsOf(Resolve(Execute(sum))), Floats{6});
+
+  // Set before the input, it counts.
+  TFE_OpReset(sum.get(), "Neg", nullptr, status);
+  TFE_OpSetAttrType(sum.get(), "T", TF_INT32);
+  TFE_OpAddInput(sum.get(), x.get(), status);
+  EXPECT_EQ(Execute(sum), nullptr);
+  EXPECT_TRUE(status.Is(TF_INVALID_ARGUMENT, {"int32", "float32"}));
+}
+
 TEST_F(Eager, AnOpThatHasRunTakesNewInputs) {
   const Owned<TFE_Op> op = NewOp("LeakyRelu");
   TFE_OpSetAttrFloat(op.get(), "alpha", 0.5f);
@@ -156,6 +176,14 @@ TEST_F(Eager, TheCallerFreesTheStringsThatItMade) {
   tensor = Resolve(handle);
   element = static_cast<TF_TString*>(TF_TensorData(tensor.get()));
   EXPECT_EQ(std::string(TF_StringGetDataPointer(element), TF_StringGetSize(element)), text);
+}
+
+TEST_F(Eager, WritingToAResolvedResultShowsInItsHandleAtAnySize) {
+  for (int size : {1, 10'000}) {
+    const Handle result = Execute(NewOp("Neg", {HandleOf(FloatTensor({size}, Floats(size, 1)))}));
+    *static_cast<float*>(TF_TensorData(Resolve(result).get())) = 5;
+    EXPECT_EQ(FloatsOf(Resolve(Execute(NewOp("Neg", {result}))))[0], -5);
+  }
 }
 
 TEST_F(Eager, WritingToAResultNeverChangesAVariable) {

@@ -104,6 +104,7 @@ TF_CAPI_EXPORT TF_AttrType TFE_OpGetAttrType(TFE_Op* op, const char* name, unsig
                                              TF_Status* status);
 
 // Values are copied. Attributes that the inputs imply, or that have a default, need not be set.
+// One that an input already added implies keeps that value.
 // TFE_Execute reports a mistake made in a setter that has no status.
 TF_CAPI_EXPORT void TFE_OpSetAttrString(TFE_Op* op, const char* name, const void* value,
                                         size_t length);
