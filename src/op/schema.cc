@@ -104,8 +104,9 @@ void OpSchema::InferAttrs(std::span<const DType> input_types, std::span<const in
   size_t next = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const size_t length = list_lengths[i];
-    TR_REQUIRE(next + length <= input_types.size(), "the input '{}' is missing: {} were given",
-               inputs[i].name, input_types.size());
+    TR_REQUIRE(next + length <= input_types.size(),
+               "the input '{}' is missing: it takes {} inputs to reach its end, but {} were given",
+               inputs[i].name, next + length, input_types.size());
     std::vector<DType> types;
     for (DType dtype : input_types.subspan(next, length)) types.push_back(WithoutRef(dtype));
     next += length;

@@ -21,13 +21,14 @@ const BodyNode kOne{
     "one", "Const", {}, {{"value", Tensor::Scalar<int32_t>(1)}, {"dtype", DType::kInt32}}};
 
 // count(n) = n ? count(n - 1) + 1 : n
-void AddCounter(TestGraph& g) {
+void AddCounter(TestGraph& g, const BodyNode& call = {"rest", "count", {"less:z:0"}},
+                const std::string& result = "rest:out0:0") {
   AddFunction(g, "same", {}, "n");
   AddFunction(g, "step",
               {kOne,
                {"less", "Sub", {"n", "one:output:0"}},
-               {"rest", "count", {"less:z:0"}},
-               {"sum", "AddV2", {"rest:out0:0", "one:output:0"}}},
+               call,
+               {"sum", "AddV2", {result, "one:output:0"}}},
               "sum:z:0");
   AddFunction(g, "count",
               {{"branch",
@@ -128,6 +129,18 @@ TEST(Session, RunsAChainOfAHundredThousandNodes) {
 TEST(Calls, RecursionTenThousandDeepGivesItsAnswer) {
   TestGraph g;
   AddCounter(g);
+  EXPECT_EQ(g.Run({g.Op("count", {g.Input(Tensor::Scalar<int32_t>(10'000))})})[0].scalar<int32_t>(),
+            10'000);
+}
+
+TEST(Calls, RecursionThroughPartitionedCallGivesItsAnswer) {
+  TestGraph g;
+  AddCounter(g,
+             {"rest",
+              "PartitionedCall",
+              {"less:z:0"},
+              {{"Tout", std::vector{DType::kInt32}}, {"f", FunctionAttr{"count"}}}},
+             "rest:output:0");
   EXPECT_EQ(g.Run({g.Op("count", {g.Input(Tensor::Scalar<int32_t>(10'000))})})[0].scalar<int32_t>(),
             10'000);
 }
