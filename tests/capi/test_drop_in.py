@@ -113,7 +113,7 @@ def test_every_function_survives_null_arguments():
         return {name for name, kinds in calls.items() if "status" in kinds and codes[name] == code}
 
     succeeding = {"TFE_NewContext", "TF_DeleteSession", "TF_GetAllRegisteredKernels"}
-    succeeding.add("TR_SetNumThreads")
+    succeeding |= {"TR_SetNumThreads", "TR_EnableCheckNumerics"}
     unsupported = {name for name in calls if re.search("Gradients|Server|Pluggable", name)}
     assert answering("0") == succeeding
     assert answering("12") == {name for name in unsupported if "Delete" not in name}
