@@ -26,6 +26,11 @@ struct CallFlags {
 struct RunFlags {
   std::string output_folder;
   bool show_inputs = false;
+  bool check_numerics = false;
+  bool check_nan_only = false;
+  std::string check_ignore;
+  std::string dump_folder;
+  std::string dump_mode = "FULL_HEALTH";
 };
 
 struct BenchFlags {

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "debug/debugger.h"
 
 namespace tailrace::cli {
 namespace {
@@ -61,6 +62,30 @@ void AddCallFlags(CLI::App& command, ModelFlags& model, CallFlags& call) {
       ->option_text("N");
 }
 
+void AddDebugFlags(CLI::App& run, RunFlags& flags) {
+  CLI::Option* check = run.add_flag("--check-numerics", flags.check_numerics,
+                                    "Fail at the op that first makes an Inf or NaN");
+  run.add_flag("--check-nan-only", flags.check_nan_only, "Allow Inf, as in a mask")->needs(check);
+  run.add_option("--check-ignore", flags.check_ignore, "Allow ops whose type or name matches")
+      ->needs(check)
+      ->option_text("PATTERN");
+  CLI::Option* dump =
+      run.add_option("--dump", flags.dump_folder, "Write a tfdbg v2 dump here")->type_name("DIR");
+  run.add_option(
+         "--dump-mode", flags.dump_mode,
+         "FULL_HEALTH (default), CONCISE_HEALTH, CURT_HEALTH, SHAPE, FULL_TENSOR, NO_TENSOR")
+      ->needs(dump)
+      ->check([](const std::string& name) {
+        try {
+          debug::ParseDumpMode(name);
+          return std::string();
+        } catch (const Error& error) {
+          return error.message();
+        }
+      })
+      ->option_text("MODE");
+}
+
 int Report(std::string_view message, int status) {
   std::fprintf(stderr, "tailrace: %s\n", EscapeForTerminal(message, true).c_str());
   return status;
@@ -96,6 +121,7 @@ int Main(int argc, char** argv) {
   run.add_option("--output", run_flags.output_folder, "Write KEY.npy (strings: KEY.json) here")
       ->type_name("DIR");
   run.add_flag("--show-inputs", run_flags.show_inputs, "Also show the inputs as they were read");
+  AddDebugFlags(run, run_flags);
 
   const CLI::App& inspect =
       AddModelCommand(app, "inspect", "Show signatures, sizes, ops and unsupported ops", model);

@@ -8,6 +8,7 @@
 #include "cli/report/terminal.h"
 #include "cli/stopwatch.h"
 #include "cli/values/npy.h"
+#include "debug/debugger.h"
 
 namespace tailrace::cli {
 namespace {
@@ -60,6 +61,14 @@ void PrintTensors(std::string_view role, std::span<const TensorSpec> specs,
   }
 }
 
+// The dump ends at exit, after a failure too.
+void StartDebugging(const RunFlags& flags) {
+  if (flags.check_numerics) debug::EnableCheckNumerics({flags.check_ignore, flags.check_nan_only});
+  if (flags.dump_folder.empty()) return;
+  debug::EnableDump(
+      debug::UnattendedDumpOptions(flags.dump_folder, debug::ParseDumpMode(flags.dump_mode)));
+}
+
 }  // namespace
 
 void Run(const ModelFlags& model_flags, const CallFlags& call_flags, const RunFlags& flags) {
@@ -71,6 +80,7 @@ void Run(const ModelFlags& model_flags, const CallFlags& call_flags, const RunFl
     PrintTensors("Input", call.inputs(), call.input_values(), SummariseInput);
   }
 
+  StartDebugging(flags);
   const Stopwatch running;
   const std::vector<Tensor> results = call.Run();
   const double run_ms = running.milliseconds();

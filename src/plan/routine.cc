@@ -141,6 +141,7 @@ std::shared_ptr<const Plan> Routine::Specialise(Program& program,
   if (flow.watch) {
     flow.watch = std::make_shared<Watch>(*flow.watch);
     Simplify(flow);
+    AllowWinograd(flow);
     MeasureConstants(flow);
     return std::make_shared<Plan>(std::move(flow), cache_.packed_index());
   }

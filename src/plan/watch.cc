@@ -52,6 +52,24 @@ void StartWatching(Flow& flow, std::vector<WatchedNode> nodes, std::vector<Watch
   flow.watch = std::make_shared<Watch>(Watch{std::move(graph), std::move(settled)});
 }
 
+void AllowWinograd(Flow& flow) {
+  for (Instruction& convolution : flow.instructions) {
+    if (!convolution.Is("Conv2D") || !convolution.is_static ||
+        !flow.constant(convolution.inputs[1]) ||
+        flow.dtype(convolution.outputs[0]) != DType::kFloat32 ||
+        flow.shape(convolution.inputs[0]).rank() != 4 ||
+        convolution.attrs().String("data_format") != "NHWC") {
+      continue;
+    }
+    std::vector<Attr> attrs = {
+        {"has_scale", 0}, {"has_bias", 0}, {"has_residual", 0}, {"activation", 0}, {"alpha", 0.0f}};
+    for (const char* name : {"padding", "explicit_paddings", "strides", "dilations"}) {
+      attrs.push_back({name, *convolution.attrs().Find(name)});
+    }
+    convolution.op = BindOp("_Conv", attrs);
+  }
+}
+
 void MeasureConstants(Flow& flow) {
   Watch& watch = *flow.watch;
   watch.health.resize(flow.values.size());

@@ -31,6 +31,9 @@ struct Watch {
 void StartWatching(Flow& flow, std::vector<WatchedNode> nodes, std::vector<Watch::Settled> settled,
                    std::string_view function);
 
+// Gives convolutions the kernel that a plain plan's have, with nothing fused into it.
+void AllowWinograd(Flow& flow);
+
 // Measures the constants that have appeared since the last time.
 void MeasureConstants(Flow& flow);
 

@@ -8,8 +8,15 @@ namespace {
 // The node that this thread is running, whose kernel may call a function.
 thread_local const WatchedPlace* current_place = nullptr;
 
-// Below this, neither way of convolving comes near overflow.
+// So far below float32's limit that neither rounding nor Winograd's transforms can reach it.
 constexpr double kLargestTrustedMagnitude = 1e30;
+constexpr double kNoBound = std::numeric_limits<double>::infinity();
+// A smaller tensor is measured sooner than it is reasoned about.
+constexpr int64_t kSmallestBoundedTensor = 1024;
+
+double MagnitudeOf(const TensorHealth& health) {
+  return health.is_finite() ? std::max({-health.min, health.max, 0.0}) : kNoBound;
+}
 
 }  // namespace
 
@@ -21,7 +28,8 @@ WatchedRun::WatchedRun(const Plan& plan, Workspace& workspace, const RunEnvironm
       observer_(*environment.observer),
       wants_signs_(observer_.WantsSigns()),
       wants_elements_(observer_.WantsElements()),
-      place_{watch_.graph.get(), nullptr, current_place, environment.call_depth} {
+      place_{watch_.graph.get(), nullptr, current_place, environment.call_depth},
+      is_bounded_(plan.flow_.values.size()) {
   current_place = &place_;
 }
 
@@ -34,8 +42,9 @@ const Tensor& WatchedRun::TensorOf(ValueId id) const {
 
 void WatchedRun::Measure(const ValueIds& ids) {
   for (ValueId id : ids) {
-    if (!plan_.flow_.constant(id))
-      workspace_.health[id] = MeasureHealth(TensorOf(id), wants_signs_);
+    if (plan_.flow_.constant(id)) continue;
+    workspace_.health[id] = MeasureHealth(TensorOf(id), wants_signs_);
+    is_bounded_[id] = false;
   }
 }
 
@@ -64,9 +73,47 @@ void WatchedRun::ReportSettled() {
   }
 }
 
+double WatchedRun::OutputBound(const Instruction& instruction) const {
+  const auto is_any = [&](std::initializer_list<std::string_view> ops) {
+    return std::find(ops.begin(), ops.end(), instruction.op->schema().name) != ops.end();
+  };
+  const ValueIds& inputs = instruction.inputs;
+  const double a = MagnitudeOf(workspace_.health[inputs[0]]);
+  const double b = inputs.size() > 1 ? MagnitudeOf(workspace_.health[inputs[1]]) : 0;
+  if (std::max(a, b) >= kLargestTrustedMagnitude) return kNoBound;
+  if (is_any({"Mul"})) return a * b;
+  if (is_any({"AddV2", "Add", "BiasAdd", "Sub"})) return a + b;
+  if (is_any({"Relu", "Neg", "Pad", "Transpose"})) return a;
+  if (is_any({"Relu6"})) return 6;
+  if (is_any({"Sigmoid", "Tanh", "Erf", "Erfc"})) return 2;
+  if (is_any({"_Conv", "Conv2D", "DepthwiseConv2dNative", "MatMul", "BatchMatMulV2"})) {
+    // No sum has more terms than the second operand has elements.
+    return a * b * static_cast<double>(TensorOf(inputs[1]).size());
+  }
+  return kNoBound;
+}
+
+// An output that cannot be Inf or NaN need not be read. Any other step may be blamed, and then the
+// true ranges of its inputs are wanted, which it may overwrite.
 void WatchedRun::BeforeStep(const Plan::Step& step) {
-  const int node = step.instruction->watched_node;
-  place_.node = node < 0 ? nullptr : &watch_.graph->nodes[node];
+  const Instruction& instruction = *step.instruction;
+  place_.node = &watch_.graph->nodes[instruction.watched_node];
+  if (wants_signs_) return;
+  const ValueId output = instruction.outputs.size() == 1 ? instruction.outputs[0] : kNoValue;
+  const bool may_bound = output != kNoValue && instruction.is_static &&
+                         !instruction.inputs.empty() &&
+                         plan_.flow_.dtype(output) == DType::kFloat32 &&
+                         plan_.flow_.shape(output).num_elements() >= kSmallestBoundedTensor;
+  double bound = may_bound ? OutputBound(instruction) : kNoBound;
+  if (bound >= kLargestTrustedMagnitude) {
+    for (ValueId id : instruction.inputs) {
+      if (is_bounded_[id]) Measure({id});
+    }
+    if (may_bound) bound = OutputBound(instruction);
+  }
+  if (bound >= kLargestTrustedMagnitude) return;
+  workspace_.health[output] = {.min = -bound, .max = bound};
+  is_bounded_[output] = true;
 }
 
 void WatchedRun::AfterStep(const Plan::Step& step) {
@@ -75,20 +122,19 @@ void WatchedRun::AfterStep(const Plan::Step& step) {
   if (instruction.Has(kView) && TensorOf(inputs[0]).dtype() == TensorOf(outputs[0]).dtype() &&
       outputs.size() == 1) {
     workspace_.health[outputs[0]] = workspace_.health[inputs[0]];
-  } else {
+    is_bounded_[outputs[0]] = is_bounded_[inputs[0]];
+  } else if (outputs.size() != 1 || !is_bounded_[outputs[0]]) {
     Measure(outputs);
   }
   if (instruction.role != Role::kKernel) return;
-  if (instruction.Is("Conv2D") || instruction.Is("Conv")) RedoWithoutWinograd(step);
+  if (instruction.Is("_Conv")) RedoWithoutWinograd(step);
   Report(instruction.watched_node, &instruction.op->schema(), inputs, outputs);
 }
 
 // Winograd's method, which only packed filters use, spreads one Inf or NaN over a whole tile.
 void WatchedRun::RedoWithoutWinograd(const Plan::Step& step) {
   const Instruction& instruction = *step.instruction;
-  const ValueId id = instruction.outputs[0];
-  const TensorHealth& health = workspace_.health[id];
-  if (health.is_finite() && std::max(-health.min, health.max) < kLargestTrustedMagnitude) return;
+  if (MagnitudeOf(workspace_.health[instruction.outputs[0]]) < kLargestTrustedMagnitude) return;
   Tensor direct;
   instruction.op->Execute(
       std::span(workspace_.inputs).subspan(step.first_input, instruction.inputs.size()),

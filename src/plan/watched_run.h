@@ -22,6 +22,8 @@ class WatchedRun {
  private:
   const Tensor& TensorOf(ValueId id) const;
   void Measure(const ValueIds& ids);
+  // The most that a step's output can be in magnitude, going by its inputs; infinite if unknown.
+  double OutputBound(const Instruction& instruction) const;
   void RedoWithoutWinograd(const Plan::Step& step);
   void Report(int node, const OpSchema* schema, const ValueIds& inputs, const ValueIds& outputs);
 
@@ -33,6 +35,8 @@ class WatchedRun {
   const bool wants_signs_;
   const bool wants_elements_;
   WatchedPlace place_;
+  // By value: it was proved finite without being read, so its range is only a bound.
+  std::vector<bool> is_bounded_;
 };
 
 }  // namespace tailrace
