@@ -55,7 +55,11 @@ def new(function: str, *arguments: object) -> Pointer:
 def load(folder: Path, status: Pointer) -> Callable[[], float]:
     """Gives a function that runs the model once, and returns the seconds that it took."""
     recipe = json.loads((folder / "bench.json").read_text())
-    graph, options, tags = new("TF_NewGraph"), new("TF_NewSessionOptions"), ctypes.c_char_p(b"serve")
+    graph, options, tags = (
+        new("TF_NewGraph"),
+        new("TF_NewSessionOptions"),
+        ctypes.c_char_p(b"serve"),
+    )
     arguments = (options, None, bytes(folder), ctypes.byref(tags), 1, graph, None, status)
     session = new("TF_LoadSessionFromSavedModel", *arguments)
 

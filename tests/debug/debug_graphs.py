@@ -11,9 +11,13 @@ def constant(name, values, shape=None):
 
 
 def convolution(name, image, weights):
-    return node(name, "Conv2D", image, weights, strides="list { i: [1,1,1,1] }", padding='s: "SAME"')
+    return node(
+        name, "Conv2D", image, weights, strides="list { i: [1,1,1,1] }", padding='s: "SAME"'
+    )
 
 
 def variable(name):
     shape = "shape { unknown_rank: true }"
-    return node(name, "VarHandleOp", dtype="type: DT_FLOAT", shape=shape, shared_name=f's: "{name}"')
+    return node(
+        name, "VarHandleOp", dtype="type: DT_FLOAT", shape=shape, shared_name=f's: "{name}"'
+    )

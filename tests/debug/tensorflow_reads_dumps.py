@@ -19,15 +19,12 @@ from tensorboard.plugins.debugger_v2 import debugger_v2_plugin
 from tensorflow.python.debug.lib import debug_events_monitors, debug_events_reader
 
 MODES = ["NO_TENSOR", "CURT_HEALTH", "CONCISE_HEALTH", "FULL_HEALTH", "SHAPE", "FULL_TENSOR"]
-# One dump holds an eager op and then a run of the model.
-PROGRAM = """
+EAGER_PROGRAM = """
 import sys
 import tailrace as tf
-model = tf.saved_model.load(sys.argv[1] + "/model")
 for mode in sys.argv[2:]:
-    tf.debugging.experimental.enable_dump_debug_info(f"{sys.argv[1]}/{mode}", mode, -1)
-    x = tf.constant([2.0, 4.0]) * 0.5
-    model.signatures["serving_default"](x=x)
+    tf.debugging.experimental.enable_dump_debug_info(f"{sys.argv[1]}/eager_{mode}", mode, -1)
+    tf.constant([2.0, 4.0]) / 0
     tf.debugging.experimental.disable_dump_debug_info()
 """
 # What the second logarithm gives, [-inf, log(log(2))], without the tensor's id.
@@ -51,30 +48,41 @@ class Blowup(tf.Module):
         return x
 
 
-def check_the_message(command, folder):
-    run = [command, "run", folder / "model", "--input", "x=[1,2]", "--check-numerics"]
-    message = subprocess.run(run, capture_output=True, text=True, check=False).stderr
+def check_the_message(run):
+    message = subprocess.run(
+        [*run, "--check-numerics"], capture_output=True, text=True, check=False
+    ).stderr
     print(message)
     for phrase in ('graph op "Log"', "Called from:", f"-> |   {CULPRIT}"):
         assert phrase in message, phrase
 
 
-def check_the_reader(root, mode):
+def check_an_eager_dump(root, mode):
+    with debug_events_reader.DebugDataReader(str(root)) as reader:
+        reader.update()
+        (execution,) = reader.executions()
+        assert execution.op_type == "RealDiv"
+        host, frames = reader.read_execution_stack_trace(execution)
+        path, line, _ = frames[-1]
+        assert reader.source_lines(host, path)[line - 1].endswith("/ 0")
+        if mode == "CONCISE_HEALTH":
+            assert list(execution.debug_tensor_values[0]) == [-1, 2, 0, 2, 0]
+        if mode == "FULL_TENSOR":
+            assert list(reader.execution_to_tensor_values(execution)[0]) == [np.inf] * 2
+
+
+def check_a_models_dump(root, mode):
     with debug_events_reader.DebugDataReader(str(root)) as reader:
         # TensorFlow's monitor deadlocks on whole tensors.
         monitor = None if mode == "FULL_TENSOR" else debug_events_monitors.InfNanMonitor(reader)
         reader.update()
         assert "+tailrace" in reader.tensorflow_version()
-        eager, call = reader.executions()
-        assert eager.op_type == "Mul"
+        (call,) = reader.executions()
         assert reader.graph_by_id(call.graph_id)
-        path, line, _ = reader.read_execution_stack_trace(eager)[1][-1]
-        host = reader.source_file_list()[0][0]
-        assert "* 0.5" in reader.source_lines(host, path)[line - 1]
         logs = [trace for trace in reader.graph_execution_traces() if trace.op_type == "Log"]
         assert len(logs) == 3
         creation = reader.graph_by_id(logs[1].graph_id).get_op_creation_digest(logs[1].op_name)
-        frames = reader.read_graph_op_creation_stack_trace(creation)[1]
+        host, frames = reader.read_graph_op_creation_stack_trace(creation)
         path, line, _ = [frame for frame in frames if frame[0] == __file__][-1]
         assert reader.source_lines(host, path)[line - 1].strip() == CULPRIT
         if mode in SUMMARIES:
@@ -83,14 +91,15 @@ def check_the_reader(root, mode):
         if mode == "FULL_TENSOR":
             value = reader.graph_execution_trace_to_tensor_value(logs[1])
             np.testing.assert_allclose(value, [-np.inf, np.log(np.log(2))], rtol=1e-5)
-            np.testing.assert_array_equal(reader.execution_to_tensor_values(eager), [[1, 2]])
         if mode.endswith("HEALTH"):
             assert monitor.alerts()[0].op_type == "Log"
 
 
 def check_tensorboard(root):
     board = program.TensorBoard(plugins=[debugger_v2_plugin.DebuggerV2Plugin])
-    board.configure(["", "--logdir", str(root), "--host", "localhost", "--port", "0"])
+    board.configure(
+        ["", "--logdir", str(root), "--host=localhost", "--port=0", "--load_fast=false"]
+    )
     base = board.launch() + "data/plugin/debugger-v2/"
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -100,12 +109,13 @@ def check_tensorboard(root):
             return json.load(response)
 
     deadline = time.monotonic() + 60
-    while not get("runs") or get("execution/digests")["num_digests"] < 2:
+    # Executions are read last.
+    while not get("runs") or get("execution/digests")["num_digests"] < 1:
         assert time.monotonic() < deadline, "TensorBoard did not load the dump"
         time.sleep(0.2)
     alert = get("alerts")["alerts"][0]
     assert alert["op_type"] == "Log"
-    assert get("execution/data")["executions"][0]["op_type"] == "Mul"
+    assert get("execution/data")["executions"][0]["graph_id"]
     trace = get("graph_execution/data")["graph_executions"][alert["graph_execution_trace_index"]]
     assert get("graphs/graph_info", graph_id=trace["graph_id"])["outer_graph_id"]
     op = get("graphs/op_info", graph_id=trace["graph_id"], op_name=trace["op_name"])
@@ -121,11 +131,14 @@ def main(python, command):
         folder = Path(name)
         options = tf.saved_model.SaveOptions(save_debug_info=True)
         tf.saved_model.save(Blowup(), folder / "model", options=options)
-        check_the_message(command, folder)
-        (folder / "program.py").write_text(PROGRAM)
+        run = [command, "run", folder / "model", "--input", "x=[1,2]"]
+        check_the_message(run)
+        (folder / "program.py").write_text(EAGER_PROGRAM)
         subprocess.run([python, folder / "program.py", folder, *MODES], check=True)
         for mode in MODES:
-            check_the_reader(folder / mode, mode)
+            check_an_eager_dump(folder / f"eager_{mode}", mode)
+            subprocess.check_output([*run, "--dump", folder / mode, "--dump-mode", mode])
+            check_a_models_dump(folder / mode, mode)
         check_tensorboard(folder / "FULL_HEALTH")
     print("TensorFlow read the dumps in all six modes, and TensorBoard served one.")
 

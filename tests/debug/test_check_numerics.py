@@ -4,9 +4,9 @@ import os
 
 import numpy as np
 import pytest
+from debug_graphs import constant, convolution, variable
 
 import tailrace as tf
-from debug_graphs import constant, convolution, variable
 from project import assert_fails, tailrace, tailrace_json
 from text_graphs import node, placeholder, write_graph
 
@@ -107,7 +107,11 @@ def test_a_stored_weight_is_blamed_as_such():
     tf.debugging.enable_check_numerics()
     try:
         with pytest.raises(tf.errors.InvalidArgumentError, match="stored weight in variable"):
+            tf.raw_ops.ReadVariableOp(resource=weight.handle, dtype=tf.float32)
+        with pytest.raises(tf.errors.InvalidArgumentError, match="an input already held it"):
             weight * 2
+        with pytest.raises(tf.errors.InvalidArgumentError, match="this update wrote it"):
+            tf.Variable([3e38]).assign_add([3e38])
     finally:
         tf.debugging.disable_check_numerics()
     assert (weight * 2).numpy() == [np.inf]

@@ -67,7 +67,9 @@ def run_program(root, text, **options):
     program = "import os, tailrace as tf\nx = tf.constant([0.0])\n" + text
     setting = {**os.environ, "TAILRACE_DUMP_ROOT": str(root), "TAILRACE_DUMP_MAX_MB": "1"}
     command = [sys.executable, "-c", program]
-    return subprocess.run(command, env=setting, capture_output=True, text=True, timeout=120, **options)
+    return subprocess.run(
+        command, env=setting, capture_output=True, text=True, timeout=120, **options
+    )
 
 
 @pytest.fixture(autouse=True)
