@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 from tensorboard import program
+from tensorboard.plugins.core import core_plugin
 from tensorboard.plugins.debugger_v2 import debugger_v2_plugin
 from tensorflow.python.debug.lib import debug_events_monitors, debug_events_reader
 
@@ -96,7 +97,8 @@ def check_a_models_dump(root, mode):
 
 
 def check_tensorboard(root):
-    board = program.TensorBoard(plugins=[debugger_v2_plugin.DebuggerV2Plugin])
+    plugins = [core_plugin.CorePluginLoader(), debugger_v2_plugin.DebuggerV2Plugin]
+    board = program.TensorBoard(plugins=plugins)
     board.configure(
         ["", "--logdir", str(root), "--host=localhost", "--port=0", "--load_fast=false"]
     )
