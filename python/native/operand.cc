@@ -3,6 +3,7 @@
 #include "python/native/operand.h"
 
 #include "op/variable.h"
+#include "python/native/leak_watch.h"
 
 namespace tailrace::python {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 Ref<TensorHandle> Value(PyObject* self) { return ValueOf(*reinterpret_cast<Operand*>(self)); }
 
 void Deallocate(PyObject* self) {
+  if (tensor_watchers) NoteDeadTensor(self);
   if (const TensorHandle* handle = reinterpret_cast<Operand*>(self)->handle) handle->Release();
   PyTypeObject* type = Py_TYPE(self);
   type->tp_free(self);
@@ -113,6 +115,7 @@ Ref<TensorHandle> ValueOf(const Operand& operand) {
 
 nb::object Wrap(Tensor tensor, PyTypeObject* type) {
   nb::object object = Checked(type->tp_alloc(type, 0));
+  if (tensor_watchers) NoteNewTensor(object.ptr(), tensor);
   reinterpret_cast<Operand*>(object.ptr())->handle = new TensorHandle(std::move(tensor));
   return object;
 }

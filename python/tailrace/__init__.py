@@ -38,11 +38,13 @@ newaxis = None
 # Loaded on first use. Each also has a line below, for type checkers.
 _LAZY: dict[str, str] = {
     "debugging": ".debugging",
+    "saved_model": ".saved_model",
     "test": ".test",
 }
 
 if _TYPE_CHECKING:
     from tailrace import debugging as debugging
+    from tailrace import saved_model as saved_model
     from tailrace import test as test
 else:
     __getattr__ = _namespace.module_getattr(__name__, _LAZY)

@@ -73,6 +73,7 @@ MetaGraph DecodeMetaGraph(std::string_view proto) {
     if (r.field() == 4) collections.Read(wire::ReadMapEntry(r.Bytes()));
     if (r.field() == 5) ReadSignature(wire::ReadMapEntry(r.Bytes()), meta);
     if (r.field() == 6) meta.assets.push_back(DecodeAsset(r.Bytes()));
+    if (r.field() == 7) meta.object_graph = r.Bytes();
   }
   if (meta.init_op.empty()) meta.init_op = collections.main_op;
   if (meta.init_op.empty()) meta.init_op = collections.legacy_init_op;

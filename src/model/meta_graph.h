@@ -29,6 +29,8 @@ struct MetaGraph {
   std::string_view checkpoint_path_tensor;
   std::string_view restore_op;
   std::string_view init_op;
+  // A SavedObjectGraph.
+  std::string_view object_graph;
 };
 
 std::vector<MetaGraph> DecodeMetaGraphs(std::string_view saved_model);

@@ -43,6 +43,9 @@ class ModelLoader {
     model_->tags_ = meta.tags;
     model_->tensorflow_version_ = meta.tensorflow_version;
     model_->meta_graph_ = proto.Part(meta.proto);
+    model_->object_graph_ = meta.object_graph;
+    for (const Asset& asset : meta.assets)
+      model_->assets_.push_back(AssetPath(model_->path_, asset));
     Import(proto.Part(meta.graph_def));
     graph_->library()->SetSourceLinesFile(
         JoinPath(model_->path_, "debug/saved_model_debug_info.pb"));
@@ -57,6 +60,7 @@ class ModelLoader {
     for (Node* node : {nodes.restore, nodes.init}) {
       if (node) model_->setup_nodes_.push_back(node);
     }
+    if (options_.caller_restores_objects && !meta.object_graph.empty()) return;
     if (options_.initialise) RestoreSavedModel(model_->path_, meta, nodes, *model_->session_);
   }
 

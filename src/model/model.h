@@ -23,6 +23,8 @@ struct LoadOptions {
   Ref<Graph> graph;
   // When false, the model can be inspected but its variables and tables stay uninitialised.
   bool initialise = true;
+  // The caller restores a model that has an object graph, so such a model is not initialised.
+  bool caller_restores_objects = false;
 };
 
 struct NamedTensor {
@@ -50,6 +52,10 @@ class Model final : public RefCounted {
   const std::string& tensorflow_version() const { return tensorflow_version_; }
   // The MetaGraphDef in binary form. It is empty for a frozen graph.
   const SharedBytes& meta_graph() const { return meta_graph_; }
+  // The SavedObjectGraph within it, which only TF2 models have.
+  std::string_view object_graph() const { return object_graph_; }
+  // The paths of its assets.
+  const std::vector<std::string>& assets() const { return assets_; }
 
   const Ref<Session>& session() const { return session_; }
   Graph& graph() const { return session_->graph(); }
@@ -79,6 +85,8 @@ class Model final : public RefCounted {
   std::vector<std::string> tags_;
   std::string tensorflow_version_;
   SharedBytes meta_graph_;
+  std::string_view object_graph_;
+  std::vector<std::string> assets_;
   Ref<Session> session_;
   std::vector<Node*> setup_nodes_;
   std::vector<Signature> signatures_;

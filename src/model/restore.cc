@@ -1,10 +1,12 @@
 #include "model/restore.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/file.h"
 #include "graph/node_def.h"
 #include "model/model_files.h"
+#include "model/object_graph.h"
 
 namespace tailrace {
 namespace {
@@ -30,7 +32,7 @@ struct Feeds {
 Feeds AssetFeeds(const std::string& folder, const MetaGraph& meta, const Graph& graph) {
   Feeds feeds;
   for (const Asset& asset : meta.assets) {
-    const std::string path = JoinPath(JoinPath(folder, "assets"), asset.file_name);
+    const std::string path = AssetPath(folder, asset);
     // It would pass for a vocabulary of three lines.
     RequireNotLfsPointer(path);
     feeds.AddPath(graph.GetTensor(asset.tensor_name), path);
@@ -60,10 +62,13 @@ bool NeedsCheckpoint(const Graph& graph, Node* restore, std::span<const Signatur
                      [&](const Node* node) { return is_restored[node->id]; });
 }
 
+bool IsVariable(const Node& node) {
+  return node.op == "VarHandleOp" || node.op == "VariableV2" || node.op == "Variable";
+}
+
 bool HasVariables(const Graph& graph) {
   for (int id = 0; id < graph.size(); ++id) {
-    const std::string& op = graph.node(id)->op;
-    if (op == "VarHandleOp" || op == "VariableV2" || op == "Variable") return true;
+    if (IsVariable(*graph.node(id))) return true;
   }
   return false;
 }
@@ -77,14 +82,51 @@ Node* FindRestoreOp(const std::string& folder, const MetaGraph& meta, const Grap
            Quote(meta.restore_op));
   const std::string index = CheckpointPrefix(folder) + ".index";
   if (!restore || PathExists(index)) return restore;
-  TR_CHECK(!NeedsCheckpoint(graph, restore, signatures), kNotFound,
+  const bool has_saved_objects = !meta.object_graph.empty() && HasVariables(graph);
+  TR_CHECK(!has_saved_objects && !NeedsCheckpoint(graph, restore, signatures), kNotFound,
            "the model has variables, but {} is missing: copy the whole folder, or wait until it is "
            "written",
            Quote(index));
   return nullptr;
 }
 
+// Keras 3 exports each weight as two variables. The restore op fills one, and the signatures read
+// the other, which only the object graph connects to the checkpoint.
+void RestoreCapturedVariables(const std::string& folder, const MetaGraph& meta, Session& session) {
+  std::optional<BundleReader> checkpoint;
+  std::optional<ObjectGraph> objects;
+  const Graph& graph = session.graph();
+  for (int id = 0; id < graph.size(); ++id) {
+    const Node& call = *graph.node(id);
+    if (call.op != "StatefulPartitionedCall") continue;
+    std::vector<int64_t> captures;
+    for (size_t i = 0; i < call.inputs.size(); ++i) {
+      const Ref<Variable> variable = VariableOf(*call.inputs[i].node, session);
+      if (!variable || variable->Peek().is_allocated()) continue;
+      if (!objects)
+        objects.emplace(meta.object_graph, checkpoint.emplace(CheckpointPrefix(folder)));
+      if (captures.empty()) captures = objects->Captures(call.attrs.Function("f").name);
+      const size_t from_end = call.inputs.size() - i;
+      if (from_end <= captures.size())
+        objects->Restore(captures[captures.size() - from_end], *variable);
+    }
+  }
+}
+
 }  // namespace
+
+std::string AssetPath(const std::string& folder, const Asset& asset) {
+  return JoinPath(JoinPath(folder, "assets"), asset.file_name);
+}
+
+Ref<Variable> VariableOf(const Node& node, Session& session) {
+  if (!IsVariable(node)) return nullptr;
+  const std::string& shared_name = node.attrs.String("shared_name");
+  const std::string& name = shared_name.empty() ? node.name : shared_name;
+  return session.resources().FindOrCreate<Variable>(node.attrs.String("container"), name, [&] {
+    return MakeRef<Variable>(name, WithoutRef(node.attrs.Type("dtype")));
+  });
+}
 
 SetupNodes FindSetupNodes(const std::string& folder, const MetaGraph& meta, const Graph& graph,
                           std::span<const Signature> signatures) {
@@ -101,6 +143,7 @@ void RestoreSavedModel(const std::string& folder, const MetaGraph& meta, SetupNo
     Feeds feeds = assets;
     feeds.AddPath(session.graph().GetTensor(meta.checkpoint_path_tensor), CheckpointPrefix(folder));
     feeds.RunOnce(session, nodes.restore);
+    if (!meta.object_graph.empty()) RestoreCapturedVariables(folder, meta, session);
   }
   if (nodes.init) assets.RunOnce(session, nodes.init);
 }

@@ -6,6 +6,7 @@
 
 #include "model/meta_graph.h"
 #include "model/signature.h"
+#include "op/variable.h"
 #include "plan/session.h"
 
 namespace tailrace {
@@ -19,6 +20,11 @@ struct SetupNodes {
 // A model may lack its checkpoint only if no signature uses what that would hold.
 SetupNodes FindSetupNodes(const std::string& folder, const MetaGraph& meta, const Graph& graph,
                           std::span<const Signature> signatures);
+
+std::string AssetPath(const std::string& folder, const Asset& asset);
+
+// The session's variable for a node, or null if the node is not one that names a variable.
+Ref<Variable> VariableOf(const Node& node, Session& session);
 
 // Runs the restore op, and then the init op.
 void RestoreSavedModel(const std::string& folder, const MetaGraph& meta, SetupNodes nodes,

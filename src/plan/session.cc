@@ -153,6 +153,33 @@ void Session::Run(const Request& request, std::span<const Tensor> values, std::s
   std::move(outputs.begin(), outputs.end(), results.begin());
 }
 
+const Callable& Session::FindFunction(const std::string& name, std::vector<Tensor> bound) {
+  const Lock lock(state_->mutex);
+  TR_CHECK(!state_->closed, kCancelled, "the session is closed");
+  return state_->routines->Find({name}, std::move(bound));
+}
+
+std::vector<Tensor> Session::Call(const Callable& function, std::span<Tensor> arguments) {
+  {
+    const Lock lock(state_->mutex);
+    TR_CHECK(!state_->closed, kCancelled, "the session is closed");
+    state_->RunsInProgress();
+    ++state_->running;
+  }
+  const struct Running {
+    ~Running() { --state.running; }
+    State& state;
+  } run{*state_};
+  const ScopedFlushDenormals flush;
+  const ScopedThreadCount threads(state_->options.threads);
+  std::vector<Tensor> results;
+  function.Call(arguments, results,
+                {.resources = &state_->resources,
+                 .cancellation = {&state_->closed},
+                 .observer = ActiveObserver()});
+  return results;
+}
+
 void Session::Close() {
   for (;; std::this_thread::sleep_for(std::chrono::microseconds(200))) {
     const Lock lock(state_->mutex);

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "graph/reach.h"
+#include "op/environment.h"
 #include "op/resource_table.h"
 
 namespace tailrace {
@@ -39,6 +40,12 @@ class Session final : public RefCounted {
   // constant or a variable: clone it before writing unless it is_exclusive().
   void Run(const Request& request, std::span<const Tensor> values, std::span<Tensor> results,
            const RunOptions& options = {});
+
+  // A function of the graph's library, which takes the allocated tensors in `bound` as constants.
+  // It lasts until the session is closed.
+  const Callable& FindFunction(const std::string& name, std::vector<Tensor> bound);
+  // Runs such a function with this session's state. It may move from the arguments.
+  std::vector<Tensor> Call(const Callable& function, std::span<Tensor> arguments);
 
   // Cancels the runs in progress, waits for them, and frees the session's state. Later runs fail.
   void Close();

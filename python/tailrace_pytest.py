@@ -1,10 +1,11 @@
-"""The `no_leaks` marker. Installing Tailrace registers this plugin with pytest."""
+"""The `no_leaks` marker. Installing Tailrace registers this plugin with pytest.
+
+It is outside the package, so that a run without the marker does not import Tailrace.
+"""
 
 from collections.abc import Iterator
 
 import pytest
-
-from tailrace.test import assert_no_garbage_created, assert_no_new_tensors
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -25,6 +26,8 @@ def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
     if marker is None or not isinstance(item, pytest.Function):
         yield
         return
+    from tailrace.test import assert_no_garbage_created, assert_no_new_tensors
+
     garbage, tensors = _checks(*marker.args, **marker.kwargs)
     test = item.obj
     if garbage:
