@@ -1,0 +1,2 @@
+/** What Tailrace adds to {@code org.tensorflow}: calls by signature, shared memory, debugging. */
+package dev.tailrace;

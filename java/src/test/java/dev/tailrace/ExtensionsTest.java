@@ -1,0 +1,76 @@
+package dev.tailrace;
+
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertNotEquals;
+import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
+import static org.tensorflow.Ops.apply;
+import static org.tensorflow.Ops.constant;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.Rule;
+import org.junit.Test;
+import org.junit.rules.TemporaryFolder;
+import org.tensorflow.EagerSession;
+import org.tensorflow.Tensor;
+
+public class ExtensionsTest {
+  @Rule public final TemporaryFolder folder = new TemporaryFolder();
+
+  private static ByteBuffer scores(Model model, Tensor<?> image) {
+    try (Results results = model.run(Map.of("image", image))) {
+      return DirectTensors.view(results.get("digit"));
+    }
+  }
+
+  @Test
+  public void modelsReadDirectBuffersInPlace() {
+    ByteBuffer pixels = ByteBuffer.allocateDirect(256).order(ByteOrder.nativeOrder());
+    try (Model model = Model.load(Path.of("examples/digits/model"));
+        Tensor<Float> image = DirectTensors.wrap(Float.class, new long[] {1, 8, 8, 1}, pixels)) {
+      Signature signature = model.signatures().get("serving_default");
+      assertEquals("[?, 8, 8, 1]", signature.inputs().get("image").shape().toString());
+      ByteBuffer blank = scores(model, image);
+      assertEquals(blank, scores(model, image));
+      pixels.putFloat(112, 255);
+      assertNotEquals(blank, scores(model, image));
+      assertThrows(IllegalArgumentException.class, () -> model.run(Map.of("other", image)));
+      assertThrows(
+          IllegalArgumentException.class,
+          () -> DirectTensors.wrap(Float.class, new long[] {65}, pixels));
+    }
+  }
+
+  @Test
+  public void numericsCheckNamesTheJavaCaller() {
+    Debugging.enableCheckNumerics();
+    try (EagerSession s = EagerSession.create()) {
+      String message =
+          assertThrows(IllegalArgumentException.class, () -> apply(s, "Log", constant(s, "x", -1f)))
+              .getMessage();
+      assertTrue(message, message.contains("ExtensionsTest.java"));
+    } finally {
+      Debugging.disableCheckNumerics();
+    }
+  }
+
+  @Test
+  public void dumpsHoldJavaFrames() throws IOException {
+    Debugging.enableDump(folder.getRoot().toPath(), Debugging.DumpMode.FULL_HEALTH);
+    try (EagerSession s = EagerSession.create()) {
+      apply(s, "Log", constant(s, "x", 2f));
+    } finally {
+      Debugging.disableDump();
+    }
+    File frames = folder.getRoot().listFiles((root, name) -> name.endsWith(".stack_frames"))[0];
+    String text = Files.readString(frames.toPath(), StandardCharsets.ISO_8859_1);
+    assertTrue(text.contains("dumpsHoldJavaFrames"));
+  }
+}
