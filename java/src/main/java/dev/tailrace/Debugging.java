@@ -1,5 +1,6 @@
 package dev.tailrace;
 
+import dev.tailrace.internal.Handle;
 import dev.tailrace.internal.Utf8;
 import java.nio.file.Path;
 
@@ -64,8 +65,8 @@ public final class Debugging {
     Native.disableDump();
   }
 
-  /** How many native tensors, eager results, graphs and sessions have not been freed. */
+  /** How many tensors, eager results, graphs, sessions and models Java has not yet freed. */
   public static long liveHandleCount() {
-    return Native.liveHandleCount();
+    return Handle.LIVE.sum();
   }
 }

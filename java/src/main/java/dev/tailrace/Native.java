@@ -43,6 +43,4 @@ final class Native {
   static native void flushDump();
 
   static native void disableDump();
-
-  static native long liveHandleCount();
 }

@@ -19,6 +19,7 @@ import org.junit.Rule;
 import org.junit.Test;
 import org.junit.rules.TemporaryFolder;
 import org.tensorflow.EagerSession;
+import org.tensorflow.Output;
 import org.tensorflow.Tensor;
 
 public class ExtensionsTest {
@@ -46,6 +47,20 @@ public class ExtensionsTest {
           IllegalArgumentException.class,
           () -> DirectTensors.wrap(Float.class, new long[] {65}, pixels));
     }
+  }
+
+  @Test(timeout = 120_000)
+  public void eagerOpsLeaveABoundedNumberOfHandles() {
+    long before = Debugging.liveHandleCount();
+    try (EagerSession s = EagerSession.create()) {
+      Output<?> x = constant(s, "x", new float[1024]);
+      for (int i = 0; i < 100_000; i++) {
+        apply(s, "Neg", x);
+      }
+      long live = Debugging.liveHandleCount() - before;
+      assertTrue(live + " handles", live > 0 && live < 70_000);
+    }
+    assertTrue(Debugging.liveHandleCount() <= before);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.tailrace.internal;
 
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongConsumer;
 
 /**
@@ -8,6 +9,9 @@ import java.util.function.LongConsumer;
  * starts, and whoever ends the last one deletes the object.
  */
 public class Handle implements AutoCloseable {
+  /** Counts handles and eager results. */
+  public static final LongAdder LIVE = new LongAdder();
+
   private static final AtomicIntegerFieldUpdater<Handle> STATE =
       AtomicIntegerFieldUpdater.newUpdater(Handle.class, "state");
   private static final int CLOSED = Integer.MIN_VALUE;
@@ -22,6 +26,7 @@ public class Handle implements AutoCloseable {
     this.address = address;
     this.className = className;
     this.deleter = deleter;
+    LIVE.increment();
   }
 
   /** Starts a use, which {@link #release} must end, and returns the object's address. */
@@ -43,7 +48,7 @@ public class Handle implements AutoCloseable {
 
   public final void release() {
     if (STATE.decrementAndGet(this) == CLOSED) {
-      deleter.accept(address);
+      delete();
     }
   }
 
@@ -67,11 +72,16 @@ public class Handle implements AutoCloseable {
     for (int seen = state; seen >= 0; seen = state) {
       if (STATE.compareAndSet(this, seen, seen | CLOSED)) {
         if (seen == 0) {
-          deleter.accept(address);
+          delete();
         }
         return;
       }
     }
+  }
+
+  private void delete() {
+    LIVE.decrement();
+    deleter.accept(address);
   }
 
   protected RuntimeException closedException() {
