@@ -194,7 +194,7 @@ Tensor Convert(nb::handle value, DType dtype, bool must_fit, Copy copy) {
     if (!has_dtype || !must_fit) return leaves.Build(leaves.NaturalDType());
     if (!kQuantizedTypes.contains(dtype)) {
       Raise(PyExc_TypeError,
-            Format("cannot convert {} values to a {} tensor", leaves.NaturalDType(), dtype));
+            Format("cannot convert {} values to {}", leaves.NaturalDType(), dtype));
     }
   }
   const nb::object simpler = nb::handle(parts.convert_other)(value, ToPython(dtype), must_fit);
