@@ -65,6 +65,7 @@ set(plugin ${PROJECT_BINARY_DIR}/python/tailrace_pytest)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/tailrace_pytest.py ${plugin}.py SYMBOLIC)
 file(WRITE ${plugin}-0.dist-info/METADATA "Metadata-Version: 2.1\nName: tailrace_pytest\nVersion: 0\n")
 file(WRITE ${plugin}-0.dist-info/entry_points.txt "[pytest11]\ntailrace = tailrace_pytest\n")
+file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tailrace ${package}/tailrace SYMBOLIC)
 # Only the build's own virtual environment is ours to change.
 cmake_path(IS_PREFIX PROJECT_BINARY_DIR "${Python_SITELIB}" is_own_environment)
 if(is_own_environment)

@@ -2,7 +2,6 @@
 // here; tailrace/_conversion.py reduces everything else to those.
 
 #include <cmath>
-#include <limits>
 #include <optional>
 
 #include "python/native/operand.h"
@@ -73,9 +72,10 @@ class Leaves {
   DType NaturalDType() const {
     if (kinds_ & kText) return DType::kString;
     if (kinds_ & kComplex) return DType::kComplex128;
+    if (kinds_ & kWideFloat) Raise(PyExc_ValueError, "a number is out of range for float32");
     if (kinds_ == 0 || (kinds_ & kFloat)) return DType::kFloat32;
     if (kinds_ == kBool) return DType::kBool;
-    return kinds_ & kHugeInt ? DType::kUInt64 : kinds_ & kWideInt ? DType::kInt64 : DType::kInt32;
+    return kinds_ & kWideInt ? DType::kInt64 : DType::kInt32;
   }
 
   bool IsMixed() const {
@@ -83,12 +83,12 @@ class Leaves {
   }
 
   bool Fits(DType dtype) const {
-    constexpr int kInts = kInt | kWideInt | kHugeInt;
+    constexpr int kInts = kBool | kInt | kWideInt;
     const int allowed = dtype == DType::kString         ? kText
-                        : dtype == DType::kBool         ? kBool | kInt
-                        : kIntegerTypes.contains(dtype) ? kBool | kInts
-                        : kFloatTypes.contains(dtype)   ? kInts | kFloat
-                        : kComplexTypes.contains(dtype) ? kInts | kFloat | kComplex
+                        : dtype == DType::kBool         ? kBool
+                        : kIntegerTypes.contains(dtype) ? kInts
+                        : kFloatTypes.contains(dtype)   ? kInts | kFloat | kWideFloat
+                        : kComplexTypes.contains(dtype) ? kInts | kFloat | kWideFloat | kComplex
                                                         : 0;
     return allowed != 0 && (kinds_ & ~allowed) == 0;
   }
@@ -111,7 +111,7 @@ class Leaves {
     kBool = 1,
     kInt = 2,
     kWideInt = 4,
-    kHugeInt = 8,
+    kWideFloat = 8,
     kFloat = 16,
     kComplex = 32,
     kText = 64
@@ -119,12 +119,16 @@ class Leaves {
 
   // 0 for anything else, such as NumPy's scalars, some of which derive from Python's.
   static int KindOf(PyObject* item) {
-    if (PyFloat_CheckExact(item)) return kFloat;
+    if (PyFloat_CheckExact(item)) {
+      const double value = PyFloat_AS_DOUBLE(item);
+      const bool overflows = std::isfinite(value) && std::isinf(static_cast<float>(value));
+      return overflows ? kFloat | kWideFloat : kFloat;
+    }
     if (PyBool_Check(item)) return kBool;
     if (PyLong_Check(item)) {
       int overflow = 0;
       const int64_t value = PyLong_AsLongLongAndOverflow(item, &overflow);
-      return overflow > 0 ? kHugeInt : overflow || value != int32_t(value) ? kWideInt : kInt;
+      return overflow || value != int32_t(value) ? kWideInt : kInt;
     }
     if (PyUnicode_Check(item) || PyBytes_Check(item)) return kText;
     return PyComplex_CheckExact(item) ? kComplex : 0;

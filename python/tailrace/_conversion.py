@@ -1,6 +1,6 @@
 """Reduces the values that the native converter does not know to those that it does."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,8 +62,8 @@ def _as_lists(value: Any) -> Any:
 
 
 def _sequence_dtype(leaves: list[Any]) -> DType | None:
-    """NumPy's values in a list decide its dtype, unless Python's are of a wider kind."""
-    found = {leaf.dtype for leaf in leaves if isinstance(leaf, np.generic | np.ndarray)}
+    """NumPy's arrays and floats in a list decide its dtype, unless Python's are of a wider kind."""
+    found = {leaf.dtype for leaf in leaves if isinstance(leaf, np.inexact | np.ndarray)}
     if not found or any(dtype.kind in "OSUT" for dtype in found):
         return None
     dtype = dtypes.as_dtype(np.result_type(*found))
@@ -104,11 +104,10 @@ def convert_other(value: Any, dtype: DType | None, must_fit: bool) -> Any:
         return _core.convert(value.as_list(), dtype or (None if len(value) else "int32"), must_fit)
     if isinstance(value, bytearray):
         return _core.convert(bytes(value), dtype, must_fit)
-    if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
+    is_array_like = hasattr(value, "__array__") or hasattr(value, "__array_interface__")
+    if is_array_like or isinstance(value, memoryview):
         return _from_array(np.asarray(value), dtype, must_fit)
-    if isinstance(value, memoryview):
-        return _from_array(np.asarray(value), dtype, must_fit)
-    if _is_sequence(value) and not isinstance(value, Mapping):
+    if _is_sequence(value):
         return _from_sequence(value, dtype, must_fit)
     if isinstance(value, float | complex):
         plain = float(value) if isinstance(value, float) else complex(value)

@@ -15,9 +15,12 @@ from tailrace._shape import ShapeLike, TensorShape
 from tailrace._slicing import slice_arguments
 
 CPU_DEVICE = "/job:localhost/replica:0/task:0/device:CPU:0"
+_DLPACK_CPU = (1, 0)
 
 # Whatever convert_to_tensor takes.
 TensorLike = Any
+# Functions take TensorFlow's `name`, which eager execution has no use for.
+Name = str | None
 
 
 class Operand(_core.Operand):
@@ -67,6 +70,21 @@ class Operand(_core.Operand):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         array = self._array()
         return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
+
+    def __dlpack__(
+        self,
+        *,
+        stream: None = None,
+        max_version: object = None,
+        dl_device: object = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if dl_device not in (None, _DLPACK_CPU):
+            raise BufferError("a tensor can be exported only to the CPU")
+        return _core.to_dlpack(convert_to_tensor(self._array()) if copy else self)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU
 
     def _item(self) -> Any:
         if math.prod(self._dims) != 1:
@@ -144,7 +162,7 @@ class Operand(_core.Operand):
         if not self.dtype.is_numpy_compatible:
             return f"<{self.dtype.name}>"
         value = self.numpy()
-        text: str = show(value) if self._dims or isinstance(value, bytes) else str(value)
+        text: str = format(value) if show is repr and not self._dims else show(value)
         return "\n" + text if "\n" in text else text
 
 

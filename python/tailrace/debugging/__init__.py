@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from tailrace import _namespace
+from tailrace._assertions import *  # noqa: F403
 
 _LAZY: dict[str, str] = {
     "disable_check_numerics": "._check_numerics:disable_check_numerics",

@@ -1,0 +1,36 @@
+"""Devices and threads. There is one device: the CPU."""
+
+from typing import TYPE_CHECKING as _TYPE_CHECKING, NamedTuple as _NamedTuple
+
+from tailrace import _namespace
+from tailrace.config import threading as threading
+
+
+class PhysicalDevice(_NamedTuple):
+    name: str
+    device_type: str
+
+
+class LogicalDevice(_NamedTuple):
+    name: str
+    device_type: str
+
+
+def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    return [PhysicalDevice("/physical_device:CPU:0", "CPU")] if device_type in (None, "CPU") else []
+
+
+def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
+    return [LogicalDevice("/device:CPU:0", "CPU")] if device_type in (None, "CPU") else []
+
+
+def get_visible_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    return list_physical_devices(device_type)
+
+
+def set_visible_devices(devices: object, device_type: str | None = None) -> None:
+    """Lets programs that hide their GPUs run. The CPU stays visible."""
+
+
+if not _TYPE_CHECKING:
+    __getattr__ = _namespace.module_getattr(__name__)
