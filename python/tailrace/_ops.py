@@ -8,7 +8,8 @@ from __future__ import annotations
 import collections
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING  # There is an op named Any.
+from typing import Any as _Any
 
 from tailrace import _core
 
@@ -21,7 +22,7 @@ def _result_maker(op_name: str, outputs: list[str]) -> object:
 
 
 @functools.cache
-def find(name: str, keywords_only: bool = False) -> Callable[..., Any]:
+def find(name: str, keywords_only: bool = False) -> Callable[..., _Any]:
     op = _core.find_op(name, keywords_only, _result_maker)
     if op is None:
         raise AttributeError(f"Tailrace has no op {name!r}; dir(tailrace.raw_ops) lists its ops")

@@ -8,9 +8,9 @@ import inspect
 import json
 import sys
 
+import expressions
 import tensorflow
 
-import expressions
 import tailrace
 
 NAMESPACES = [

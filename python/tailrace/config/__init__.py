@@ -1,6 +1,7 @@
 """Devices and threads. There is one device: the CPU."""
 
-from typing import TYPE_CHECKING as _TYPE_CHECKING, NamedTuple as _NamedTuple
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import NamedTuple as _NamedTuple
 
 from tailrace import _namespace
 from tailrace.config import threading as threading
