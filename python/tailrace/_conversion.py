@@ -62,11 +62,14 @@ def _as_lists(value: Any) -> Any:
 
 
 def _sequence_dtype(leaves: list[Any]) -> DType | None:
-    """NumPy's arrays and floats in a list decide its dtype, unless Python's are of a wider kind."""
+    """NumPy's floats keep their dtype in a list; its integers follow the rule for Python's."""
     found = {leaf.dtype for leaf in leaves if isinstance(leaf, np.inexact | np.ndarray)}
     if not found or any(dtype.kind in "OSUT" for dtype in found):
         return None
     dtype = dtypes.as_dtype(np.result_type(*found))
+    if dtype.is_integer:
+        is_small = all(np.all((leaf >= -(2**31)) & (leaf < 2**31)) for leaf in leaves)
+        dtype = dtypes.int32 if is_small else dtypes.int64
     is_wider = not dtype.is_floating and not dtype.is_complex and float in map(type, leaves)
     return None if is_wider or complex in map(type, leaves) else dtype
 
