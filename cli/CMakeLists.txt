@@ -16,3 +16,6 @@ set_source_files_properties(values/csv_rows.cc values/csv_value.cc values/number
 add_executable(tailrace_cli)
 target_link_libraries(tailrace_cli PRIVATE tailrace_runtime tailrace_commands)
 set_target_properties(tailrace_cli PROPERTIES OUTPUT_NAME tailrace)
+
+# `tailrace op build` looks for its headers beside bin/.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)

@@ -9,6 +9,7 @@ namespace tailrace::cli {
 struct ModelFlags {
   std::string path;
   std::vector<std::string> tags;
+  std::vector<std::string> op_libraries;
   // 0 means the default.
   int threads = 0;
   bool json = false;
@@ -37,6 +38,17 @@ struct BenchFlags {
   double seconds = 1;
 };
 
+struct OpBuildFlags {
+  std::vector<std::string> sources;
+  std::string output;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> definitions;
+  std::vector<std::string> library_folders;
+  std::vector<std::string> libraries;
+};
+
+void BuildOpLibrary(const OpBuildFlags& flags);
+void PrintOpFlags();
 void Run(const ModelFlags& model_flags, const CallFlags& call_flags, const RunFlags& flags);
 void Inspect(const ModelFlags& model_flags);
 void Bench(const ModelFlags& model_flags, const CallFlags& call_flags, const BenchFlags& flags);

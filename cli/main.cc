@@ -10,6 +10,7 @@
 #include "base/version.h"
 #include "cli/commands.h"
 #include "debug/debugger.h"
+#include "plugin/library.h"
 
 namespace tailrace::cli {
 namespace {
@@ -37,7 +38,24 @@ CLI::App& AddModelCommand(CLI::App& app, const char* name, const char* help, Mod
   AddList(command, "--tags", flags.tags, "A,B",
           "The graph's tags (default: serve, or the only set)")
       ->delimiter(',');
+  AddList(command, "--op-library", flags.op_libraries, "SO",
+          "A library of custom ops to load first");
   command.add_flag("--json", flags.json, "Print JSON");
+  return command;
+}
+
+CLI::App& AddOpBuildCommand(CLI::App& op, OpBuildFlags& flags) {
+  CLI::App& command =
+      *op.add_subcommand("build", "Compile a library that Tailrace and TensorFlow both load");
+  command.add_option("SOURCE", flags.sources, "C++ or C files")->required()->type_name("");
+  command.add_option("-o,--output", flags.output, "The library to write")
+      ->required()
+      ->type_name("LIB.so");
+  AddList(command, "-I", flags.include_folders, "DIR", "A folder of headers");
+  AddList(command, "-D", flags.definitions, "NAME[=VALUE]", "A macro");
+  AddList(command, "-L", flags.library_folders, "DIR", "A folder of libraries");
+  AddList(command, "-l", flags.libraries, "NAME", "A library to link");
+  command.footer("CXX names the compiler, and CXXFLAGS and LDFLAGS add to its flags.");
   return command;
 }
 
@@ -134,7 +152,17 @@ int Main(int argc, char** argv) {
       ->check(CLI::Range(0.0, kMostSeconds))
       ->option_text("S");
 
+  OpBuildFlags op_build_flags;
+  CLI::App& op = *app.add_subcommand("op", "Build custom ops")->require_subcommand(1);
+  const CLI::App& op_build = AddOpBuildCommand(op, op_build_flags);
+  const CLI::App& op_flags =
+      *op.add_subcommand("flags", "Print the compiler flags that `op build` uses");
+
   if (const std::optional<int> status = Parse(app, argc, argv)) return *status;
+  if (op_build.parsed()) BuildOpLibrary(op_build_flags);
+  if (op_flags.parsed()) PrintOpFlags();
+  if (!model.path.empty()) LoadOpLibrariesOfEnvironment();
+  for (const std::string& path : model.op_libraries) LoadOpLibrary(path);
   if (run.parsed()) Run(model, call, run_flags);
   if (inspect.parsed()) Inspect(model);
   if (bench.parsed()) Bench(model, call, bench_flags);

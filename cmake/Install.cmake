@@ -27,7 +27,8 @@ set_target_properties(tailrace_cli PROPERTIES
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS tailrace_cli RUNTIME DESTINATION bin)
 
-install(EXPORT Tailrace NAMESPACE Tailrace:: FILE TailraceConfig.cmake DESTINATION ${package})
+install(EXPORT Tailrace NAMESPACE Tailrace:: FILE TailraceTargets.cmake DESTINATION ${package})
+install(FILES cmake/TailraceConfig.cmake cmake/TailraceOp.cmake DESTINATION ${package})
 write_basic_package_version_file(TailraceConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/TailraceConfigVersion.cmake DESTINATION ${package})
 

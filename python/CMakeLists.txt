@@ -45,6 +45,9 @@ if(SKBUILD)
   install(TARGETS tailrace_python tailrace_cli DESTINATION tailrace COMPONENT python)
   install(FILES ${TAILRACE_PRIVATE_LIBRARIES} DESTINATION tailrace COMPONENT python)
   install(FILES tailrace_pytest.py DESTINATION . COMPONENT python)
+  # For custom ops.
+  install(DIRECTORY ../include DESTINATION tailrace COMPONENT python)
+  install(FILES ../cmake/TailraceOp.cmake DESTINATION tailrace/cmake COMPONENT python)
   return()
 endif()
 

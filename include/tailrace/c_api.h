@@ -102,6 +102,9 @@ TF_CAPI_EXPORT const char* TR_Isa(void);
 // or only warns. TR_ModelRun always refuses.
 TF_CAPI_EXPORT void TR_SetCheckShapes(bool enable);
 
+// TAILRACE_OP_LIBRARIES: loads each of a colon-separated list, and stops at the first that fails.
+TF_CAPI_EXPORT void TR_LoadOpLibraries(const char* paths, TF_Status* status);
+
 #ifdef __cplusplus
 }
 #endif

@@ -313,6 +313,14 @@ nb::object FindPythonOp(nb::handle name, bool keywords_only, nb::handle result_m
   return op;
 }
 
+// The names, and how many of them must be given.
+nb::tuple OpParameters(nb::handle op) {
+  if (Py_TYPE(op.ptr()) != op_type) Raise(PyExc_TypeError, "expected an op");
+  nb::list names;
+  for (const nb::object& name : ParametersOf(op.ptr()).names) names.append(name);
+  return nb::make_tuple(names, ParametersOf(op.ptr()).required);
+}
+
 nb::list OpNames() {
   nb::list names;
   for (const OpSchema* schema : AllOps()) {
@@ -335,6 +343,7 @@ void BindOp(nb::module_& module) {
       Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
   op_type = reinterpret_cast<PyTypeObject*>(Checked(PyType_FromSpec(&spec)).release().ptr());
   module.def("find_op", FindPythonOp);
+  module.def("op_parameters", OpParameters);
   module.def("op_names", OpNames);
 }
 

@@ -123,11 +123,13 @@ newaxis = None
 # Loaded on first use. Each also has a line below, for type checkers.
 _LAZY: dict[str, str] = {
     "bitwise": ".bitwise",
+    "compat": ".compat",
     "config": ".config",
     "debugging": ".debugging",
     "experimental": ".experimental",
     "image": ".image",
     "io": ".io",
+    "load_op_library": "._op_library:load_op_library",
     "math": ".math",
     "nn": ".nn",
     "random": ".random",
@@ -139,6 +141,7 @@ _LAZY: dict[str, str] = {
 if _TYPE_CHECKING:
     from tailrace import (
         bitwise as bitwise,
+        compat as compat,
         config as config,
         debugging as debugging,
         experimental as experimental,
@@ -151,6 +154,7 @@ if _TYPE_CHECKING:
         signal as signal,
     )
     from tailrace import test as test
+    from tailrace._op_library import load_op_library as load_op_library
 else:
     __getattr__ = _namespace.module_getattr(__name__, _LAZY)
 

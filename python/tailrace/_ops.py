@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _result_maker(op_name: str, outputs: list[str]) -> object:
-    return collections.namedtuple(op_name, outputs, rename=True)._make
+    return collections.namedtuple(op_name.replace(">", "_"), outputs, rename=True)._make
 
 
 @functools.cache

@@ -1,5 +1,4 @@
 // The ops and kernels that the library has, and the things that it lacks.
-#include "base/file.h"
 #include "capi/buffer.h"
 #include "capi/guard.h"
 #include "graph/op_def_proto.h"
@@ -51,19 +50,6 @@ TF_Buffer* TF_GetRegisteredKernelsForOp(const char* name, TF_Status* status) {
   return Guard(status,
                [&] { return NewList({FindOp(Text(name, "the op's name"))}, EncodeKernelDef); });
 }
-
-TF_Library* TF_LoadLibrary(const char* path, TF_Status* status) {
-  return Guard(status, [&]() -> TF_Library* {
-    TR_CHECK(PathExists(std::string(Text(path, "the path"))), kNotFound,
-             "the op library {} does not exist", Quote(path));
-    Fail(Code::kUnimplemented, "cannot load {}: Tailrace does not support op libraries yet",
-         Quote(path));
-  });
-}
-
-TF_Buffer TF_GetOpList(TF_Library*) { return {}; }
-
-void TF_DeleteLibraryHandle(TF_Library*) {}
 
 TF_Library* TF_LoadPluggableDeviceLibrary(const char*, TF_Status* status) {
   return Unsupported(status, "pluggable devices: it runs on the CPU");

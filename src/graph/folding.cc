@@ -4,6 +4,7 @@
 
 #include "base/denormals.h"
 #include "graph/reach.h"
+#include "op/custom_op_def.h"
 #include "op/environment.h"
 
 namespace tailrace {
@@ -111,7 +112,8 @@ Shape AsShape(const TensorFacts& vector) {
 }
 
 std::unique_ptr<BoundOp> TryToBind(const Node& node) {
-  if (!node.schema || !node.schema->def || !node.schema->def->make) return nullptr;
+  const OpSchema* schema = node.schema;
+  if (!schema || !(IsCustom(*schema) || (schema->def && schema->def->make))) return nullptr;
   try {
     return std::make_unique<BoundOp>(*node.schema, node.attrs);
   } catch (const Error&) {
@@ -120,7 +122,8 @@ std::unique_ptr<BoundOp> TryToBind(const Node& node) {
 }
 
 bool IsPure(const Node& node) {
-  if (!node.schema || (node.schema->flags & (kStateful | kReadsFiles | kWritesFiles)) ||
+  if (!node.schema || IsCustom(*node.schema) ||
+      (node.schema->flags & (kStateful | kReadsFiles | kWritesFiles)) ||
       node.op.starts_with("Placeholder") || !CalledFunctions(node).empty() ||
       IsOneOf(node.op, {"Enter", "Exit", "LoopCond", "Merge", "NextIteration", "Switch"})) {
     return false;

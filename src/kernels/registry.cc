@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/arithmetic.h"
+#include "kernels/add_ops.h"
 
 namespace tailrace {
 
@@ -14,6 +15,29 @@ namespace tailrace {
 #undef TR_OP_TABLE
 
 namespace {
+
+void (*op_loader)() = nullptr;
+
+bool IsBefore(const OpSchema* a, const OpSchema* b) { return a->name < b->name; }
+
+// Sorted by name. A new list replaces it, and the old one stays for whoever is reading it.
+struct CustomOps {
+  std::vector<const OpSchema*> ops;
+  const CustomOps* replaced = nullptr;
+};
+std::atomic<const CustomOps*> custom_ops = nullptr;
+
+std::span<const OpSchema* const> CurrentCustomOps() {
+  const CustomOps* current = custom_ops.load(std::memory_order_acquire);
+  return current ? std::span(current->ops) : std::span<const OpSchema* const>();
+}
+
+const OpSchema* FindCustomOp(std::string_view name) {
+  const std::span<const OpSchema* const> ops = CurrentCustomOps();
+  const auto found = std::partition_point(ops.begin(), ops.end(),
+                                          [&](const OpSchema* op) { return op->name < name; });
+  return found != ops.end() && (*found)->name == name ? *found : nullptr;
+}
 
 // An open-addressed table, because eager execution looks up a name on every call.
 class Registry {
@@ -39,18 +63,22 @@ class Registry {
   const OpSchema* Find(std::string_view name) {
     Slot& slot = SlotFor(name);
     const OpSchema* schema = slot.schema.load(std::memory_order_acquire);
-    if (schema || !slot.def) return schema;
+    if (schema) return schema;
+    if (op_loader) op_loader();
+    if (!slot.def) return FindCustomOp(name);
     auto parsed = std::make_unique<OpSchema>(ParseSchema(*slot.def));
     return slot.schema.compare_exchange_strong(schema, parsed.get()) ? parsed.release() : schema;
   }
+
+  bool IsBuiltIn(std::string_view name) { return SlotFor(name).def != nullptr; }
 
   std::vector<const OpSchema*> All() {
     std::vector<const OpSchema*> schemas;
     for (const Slot& slot : slots_) {
       if (slot.def) schemas.push_back(Find(slot.def->name));
     }
-    std::sort(schemas.begin(), schemas.end(),
-              [](const OpSchema* a, const OpSchema* b) { return a->name < b->name; });
+    for (const OpSchema* op : CurrentCustomOps()) schemas.push_back(op);
+    std::sort(schemas.begin(), schemas.end(), IsBefore);
     return schemas;
   }
 
@@ -89,5 +117,24 @@ const OpSchema& GetOp(std::string_view name) {
 }
 
 std::vector<const OpSchema*> AllOps() { return TheRegistry().All(); }
+
+void CheckOpNamesAreFree(std::span<const OpSchema* const> ops) {
+  for (const OpSchema* op : ops) {
+    TR_CHECK(!TheRegistry().IsBuiltIn(op->name), kAlreadyExists,
+             "the op {} already exists: it is built in", Quote(op->name));
+    TR_CHECK(!FindCustomOp(op->name), kAlreadyExists,
+             "the op {} already exists: another library has registered it", Quote(op->name));
+  }
+}
+
+void AddOps(std::span<const OpSchema* const> ops) {
+  if (ops.empty()) return;
+  auto next = std::make_unique<CustomOps>(CustomOps{{ops.begin(), ops.end()}, custom_ops.load()});
+  for (const OpSchema* op : CurrentCustomOps()) next->ops.push_back(op);
+  std::sort(next->ops.begin(), next->ops.end(), IsBefore);
+  custom_ops.store(next.release(), std::memory_order_release);
+}
+
+void SetOpLoader(void (*load)()) { op_loader = load; }
 
 }  // namespace tailrace

@@ -1,5 +1,6 @@
 #include "op/bound_op.h"
 
+#include "op/custom_op_def.h"
 #include "op/schema.h"
 
 namespace tailrace {
@@ -10,7 +11,8 @@ BoundOp::BoundOp(const OpSchema& schema, Attrs attrs) : schema_(schema), attrs_(
   for (DType& dtype : output_types_) {
     if (IsRef(dtype)) dtype = DType::kResource;
   }
-  kernel_ = schema.def->make(attrs_);
+  kernel_ = IsCustom(schema) ? static_cast<const CustomOpDef*>(schema.def)->Make(attrs_)
+                             : schema.def->make(attrs_);
 }
 
 bool BoundOp::InferShapes(std::span<Tensor* const> inputs, std::span<Tensor> outputs,
@@ -21,6 +23,8 @@ bool BoundOp::InferShapes(std::span<Tensor* const> inputs, std::span<Tensor> out
     outputs[i].Describe(output_types_[i]);
     outputs[i].Describe(unknown);
   }
+  // Only graph construction uses a custom op's shape function, as in TensorFlow.
+  if (IsCustom(schema_) && !facts) return true;
   ShapeContext context(attrs_, inputs, outputs, facts);
   kernel_->InferShapes(context);
   return !context.missed_value();

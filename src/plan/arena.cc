@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "base/memory.h"
+#include "op/custom_op_def.h"
 
 namespace tailrace {
 namespace {
@@ -67,7 +68,8 @@ bool SharesTensors(const Flow& flow, const Instruction& instruction) {
                        [&](ValueId id) { return kObjectTypes.contains(flow.dtype(id)); });
   };
   return instruction.role != Role::kKernel || instruction.routines || instruction.Has(kStateful) ||
-         has_object(instruction.inputs) || has_object(instruction.outputs);
+         (instruction.op && IsCustom(instruction.op->schema())) || has_object(instruction.inputs) ||
+         has_object(instruction.outputs);
 }
 
 std::vector<bool> FindPlaceable(const Flow& flow) {

@@ -374,7 +374,10 @@ void RequireOps(const FlowBuilder& builder) {
   std::vector<std::string> descriptions;
   for (const auto& [op, name] : missing)
     descriptions.push_back(Format("{} (node {})", EscapeForTerminal(op), Quote(name)));
-  TR_CHECK(missing.empty(), kNotFound, "the run needs ops that Tailrace does not have: {}",
+  TR_CHECK(missing.empty(), kNotFound,
+           "the run needs ops that Tailrace does not have: {}. If they are custom ops, load their "
+           "library before the model (--op-library, TAILRACE_OP_LIBRARIES, load_op_library or "
+           "TF_LoadLibrary), and load the model again",
            Join(descriptions));
   if (first_failure) throw Error(*first_failure);
 }

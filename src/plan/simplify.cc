@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "op/custom_op_def.h"
 #include "plan/effects.h"
 #include "plan/freeze.h"
 
@@ -33,8 +34,9 @@ bool CanFold(const Flow& flow, const Instruction& instruction) {
   });
   const auto is_data = [&](ValueId id) { return !kObjectTypes.contains(flow.dtype(id)); };
   if (!has_inputs || instruction.Has(kStateful) || instruction.Has(kReadsFiles) ||
-      HasEffects(instruction.op->schema()) || !all(instruction.inputs, is_data) ||
-      !all(instruction.outputs, is_data) || !CalledFunctions(instruction).empty()) {
+      IsCustom(instruction.op->schema()) || HasEffects(instruction.op->schema()) ||
+      !all(instruction.inputs, is_data) || !all(instruction.outputs, is_data) ||
+      !CalledFunctions(instruction).empty()) {
     return false;
   }
   const double source_bytes = instruction.Has(kShapeOnly) ? 0 : BytesOf(flow, instruction.inputs);

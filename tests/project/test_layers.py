@@ -6,7 +6,10 @@ import pytest
 
 from project import ROOT
 
-LAYERS = "base wire simd tensor checkpoint op kernels graph plan eager model debug capi".split()  # noqa: SIM905
+LAYERS = [
+    "base", "wire", "simd", "tensor", "checkpoint", "op", "kernels",
+    "graph", "plan", "eager", "model", "debug", "capi", "plugin",
+]  # fmt: skip
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 

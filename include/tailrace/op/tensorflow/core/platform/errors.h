@@ -1,0 +1,3 @@
+#pragma once
+
+#include "tensorflow/core/platform/status.h"
