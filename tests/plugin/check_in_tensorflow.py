@@ -20,7 +20,6 @@ def results(example, sample):
     tensors = [
         example.namespace_nested_zero_out([5, 4, 3, 2, 1]),
         example.sliding_window([1.0, 5.0, 2.0], reduction="max"),
-        sample.describe(shape=[2]),
         sample.twice(["", "ab", "c" * 20]),
         sample.twice(np.arange(1000, dtype=np.float16)),
         sample.lists([[[1], [2]], 3], ["a" * 50, 1.5]),
@@ -29,6 +28,9 @@ def results(example, sample):
 
 
 assert results(our_example, our_sample) == results(their_example, their_sample)
+# TensorFlow takes a tensor attribute only in a graph.
+described = tf.function(lambda: their_sample.describe(shape=[2]))()
+assert described.numpy() == our_sample.describe(shape=[2]).numpy()
 
 for how in ("refuse", "throw early", "throw", "rank", "dtype", "shape", "check", "nothing"):
     errors = []
