@@ -33,7 +33,7 @@ public final class Digits {
                 .session()
                 .runner()
                 .feed("serving_default_image", image)
-                .fetch("StatefulPartitionedCall_1:0")
+                .fetch("StatefulPartitionedCall:0")
                 .run()
                 .get(0);
         Tensor<Integer> axis = Tensors.create(1);
