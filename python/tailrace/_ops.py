@@ -29,6 +29,10 @@ def find(name: str, keywords_only: bool = False) -> Callable[..., _Any]:
     return op
 
 
-def __getattr__(name: str) -> Callable[..., Tensor]:
+def _load(name: str) -> Callable[..., Tensor]:
     op = globals()[name] = find(name)
     return op
+
+
+# mypy cannot resolve a module's `def __getattr__` within an import cycle.
+__getattr__: Callable[[str], Callable[..., Tensor]] = _load

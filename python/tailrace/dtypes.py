@@ -123,7 +123,7 @@ class DType:
         if self is bfloat16:
             import ml_dtypes
 
-            return ml_dtypes.finfo(ml_dtypes.bfloat16)
+            return ml_dtypes.finfo(ml_dtypes.bfloat16)  # type: ignore[no-untyped-call]
         return np.finfo(self.as_numpy_dtype) if self.is_floating else np.iinfo(self.as_numpy_dtype)
 
     @property

@@ -6,9 +6,12 @@ from typing import Any as _Any
 from tailrace import _core, _ops
 
 
-def __getattr__(name: str) -> _Callable[..., _Any]:
+def _load(name: str) -> _Callable[..., _Any]:
     op = globals()[name] = _ops.find(name, keywords_only=True)
     return op
+
+
+__getattr__: _Callable[[str], _Callable[..., _Any]] = _load
 
 
 def __dir__() -> list[str]:
