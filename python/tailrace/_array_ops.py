@@ -484,7 +484,7 @@ def clip_by_norm(
 ) -> Tensor:
     tensor = convert_to_tensor(t)
     norm = _ops.Sqrt(_ops.Sum(tensor * tensor, range(tensor.ndim) if axes is None else axes, True))
-    return tensor * clip_norm / _ops.Maximum(norm, clip_norm)
+    return _ops.Mul(tensor, clip_norm) / _ops.Maximum(norm, clip_norm)
 
 
 def argsort(

@@ -272,7 +272,8 @@ def abs(x: TensorLike, name: Name = None) -> Tensor:
 
 
 def add(x: TensorLike, y: TensorLike, name: Name = None) -> Tensor:
-    return convert_to_tensor(x, dtype_hint=y.dtype if isinstance(y, Operand) else None) + y
+    total: Tensor = convert_to_tensor(x, dtype_hint=y.dtype if isinstance(y, Operand) else None) + y
+    return total
 
 
 def add_n(inputs: Sequence[TensorLike], name: Name = None) -> Tensor:

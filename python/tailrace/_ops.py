@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 
 def _result_maker(op_name: str, outputs: list[str]) -> object:
-    return collections.namedtuple(op_name.replace(">", "_"), outputs, rename=True)._make
+    result_type: _Any = collections.namedtuple(op_name.replace(">", "_"), outputs, rename=True)
+    return result_type._make
 
 
 @functools.cache

@@ -59,7 +59,7 @@ class Operand(_core.Operand):
             return np.array(_core.strings(self), object).reshape(self._dims)
         if dtype is dtypes.bfloat16 or dtype._kind in "qo":
             numpy_type = dtype.as_numpy_dtype
-            return _ops.Bitcast(self, f"int{8 * dtype.size}")._array().view(numpy_type)
+            return np.asarray(_ops.Bitcast(self, f"int{8 * dtype.size}")._array().view(numpy_type))
         return np.asarray(memoryview(self))
 
     def numpy(self) -> Any:

@@ -160,10 +160,10 @@ class Variable(Operand):
         part._variable, part._key = self, key
         return part
 
-    def __iadd__(self, other: Any) -> Self:  # type: ignore[misc, override]
+    def __iadd__(self, other: Any) -> Self:  # type: ignore[override]
         raise RuntimeError("`variable += value` would not change the variable; use assign_add")
 
-    def __isub__(self, other: Any) -> Self:  # type: ignore[misc, override]
+    def __isub__(self, other: Any) -> Self:  # type: ignore[override]
         raise RuntimeError("`variable -= value` would not change the variable; use assign_sub")
 
     def __reduce__(self) -> tuple[Any, ...]:

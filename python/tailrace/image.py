@@ -190,7 +190,7 @@ def convert_image_dtype(
         return narrow(x * (target.max + 0.5), target)
     if x.dtype.max > target.max:
         return narrow(x // ((x.dtype.max + 1) // (target.max + 1)), target)
-    return narrow(x, target) * ((target.max + 1) // (x.dtype.max + 1))
+    return _ops.Mul(narrow(x, target), (target.max + 1) // (x.dtype.max + 1))
 
 
 def _in_floats(image: TensorLike, change: Any) -> Tensor:

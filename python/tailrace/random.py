@@ -69,6 +69,10 @@ def _stateless_seed(seed: int | None, user: str) -> Tensor:
     return _ops.Bitcast(convert_to_tensor([key, (high << 32) ^ low], dtypes.uint64), dtypes.int64)
 
 
+def _scaled(values: Tensor, mean: TensorLike, stddev: TensorLike) -> Tensor:
+    return _ops.AddV2(_ops.Mul(values, stddev), mean)
+
+
 def _uniform(
     stream: tuple[Any, ...], minval: TensorLike, maxval: TensorLike, dtype: dtypes.DType
 ) -> Tensor:
@@ -118,8 +122,8 @@ def normal(
     seed: int | None = None,
     name: Name = None,
 ) -> Tensor:
-    return (
-        _ops.StatelessRandomNormalV2(*_stream(shape, seed, "normal", dtype), dtype) * stddev + mean
+    return _scaled(
+        _ops.StatelessRandomNormalV2(*_stream(shape, seed, "normal", dtype), dtype), mean, stddev
     )
 
 
@@ -132,7 +136,9 @@ def stateless_normal(
     name: Name = None,
     alg: str = "auto_select",
 ) -> Tensor:
-    return _ops.StatelessRandomNormalV2(*_stateless_stream(shape, seed, alg), dtype) * stddev + mean
+    return _scaled(
+        _ops.StatelessRandomNormalV2(*_stateless_stream(shape, seed, alg), dtype), mean, stddev
+    )
 
 
 def truncated_normal(
@@ -143,10 +149,10 @@ def truncated_normal(
     seed: int | None = None,
     name: Name = None,
 ) -> Tensor:
-    return (
-        _ops.StatelessTruncatedNormalV2(*_stream(shape, seed, "truncated_normal", dtype), dtype)
-        * stddev
-        + mean
+    return _scaled(
+        _ops.StatelessTruncatedNormalV2(*_stream(shape, seed, "truncated_normal", dtype), dtype),
+        mean,
+        stddev,
     )
 
 
@@ -159,8 +165,8 @@ def stateless_truncated_normal(
     name: Name = None,
     alg: str = "auto_select",
 ) -> Tensor:
-    return (
-        _ops.StatelessTruncatedNormalV2(*_stateless_stream(shape, seed, alg), dtype) * stddev + mean
+    return _scaled(
+        _ops.StatelessTruncatedNormalV2(*_stateless_stream(shape, seed, alg), dtype), mean, stddev
     )
 
 
