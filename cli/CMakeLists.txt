@@ -8,6 +8,7 @@ add_library(tailrace_commands STATIC ${cli_sources})
 target_include_directories(tailrace_commands PRIVATE
   ${PROJECT_SOURCE_DIR} $<TARGET_PROPERTY:tailrace_runtime,INTERFACE_INCLUDE_DIRECTORIES>)
 target_include_directories(tailrace_commands SYSTEM PRIVATE ${CLI11_INCLUDE} ${JSON_INCLUDE})
+target_link_libraries(tailrace_commands PRIVATE $<LINK_ONLY:tailrace_analysis>)
 # The time goes to the runtime, so only the loops over a tensor's elements are worth optimising.
 target_compile_options(tailrace_commands PRIVATE $<$<CONFIG:Release>:-O0>)
 set_source_files_properties(values/csv_rows.cc values/csv_value.cc values/number.cc

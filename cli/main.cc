@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/debug/debug.h"
 #include "debug/debugger.h"
 #include "plugin/library.h"
 
@@ -158,6 +159,15 @@ int Main(int argc, char** argv) {
   const CLI::App& op_flags =
       *op.add_subcommand("flags", "Print the compiler flags that `op build` uses");
 
+  DebugFlags debug_flags;
+  CLI::App& debug = *app.add_subcommand("debug", "Find the first Inf or NaN in a tfdbg v2 dump");
+  debug.add_option("DUMP_ROOT", debug_flags.root, "The dump's folder")->required()->type_name("");
+  debug.add_flag("--json", debug_flags.json, "Print JSON");
+  debug.add_option("--html", debug_flags.page, "Also write a page")->type_name("FILE");
+  debug
+      .add_option("--diff", debug_flags.other_root, "Find the first tensor at which two runs part")
+      ->type_name("OTHER_ROOT");
+
   if (const std::optional<int> status = Parse(app, argc, argv)) return *status;
   if (op_build.parsed()) BuildOpLibrary(op_build_flags);
   if (op_flags.parsed()) PrintOpFlags();
@@ -166,6 +176,7 @@ int Main(int argc, char** argv) {
   if (run.parsed()) Run(model, call, run_flags);
   if (inspect.parsed()) Inspect(model);
   if (bench.parsed()) Bench(model, call, bench_flags);
+  if (debug.parsed()) Debug(debug_flags);
   return kDone;
 }
 

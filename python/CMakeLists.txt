@@ -27,7 +27,7 @@ file(GLOB native_sources CONFIGURE_DEPENDS native/*.cc)
 add_library(tailrace_bindings STATIC ${native_sources})
 target_include_directories(tailrace_bindings PRIVATE
   ${PROJECT_SOURCE_DIR} $<TARGET_PROPERTY:tailrace_runtime,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(tailrace_bindings PRIVATE tailrace_nanobind)
+target_link_libraries(tailrace_bindings PRIVATE tailrace_nanobind $<LINK_ONLY:tailrace_analysis>)
 
 set(package ${PROJECT_BINARY_DIR}/python/tailrace)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
