@@ -8,7 +8,9 @@ import org.tensorflow.Tensor;
 
 /** Fails if a million eager ops make the process grow. It needs a heap of fixed size. */
 public final class FlatMemory {
-  private static final int WARM_UP = 300_000;
+  /** Past the half million results that a session may hold before it forces a collection. */
+  private static final int WARM_UP = 1_000_000;
+
   private static final long MOST_GROWTH_KB = 24 << 10;
 
   private FlatMemory() {}
