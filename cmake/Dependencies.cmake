@@ -20,7 +20,6 @@ tailrace_find_header(HIGHWAY_INCLUDE hwy/highway.h libhwy-dev)
 tailrace_find_header(PROTOZERO_INCLUDE protozero/pbf_reader.hpp libprotozero-dev)
 tailrace_find_header(FMT_INCLUDE fmt/format-inl.h libfmt-dev)
 tailrace_find_header(FAST_FLOAT_INCLUDE fast_float/fast_float.h libfast-float-dev)
-tailrace_find_header(EIGEN_INCLUDE Eigen/Core libeigen3-dev eigen3)
 
 # These archives are position-independent, so they go inside the runtime library.
 tailrace_find_library(FARMHASH_LIBRARY libfarmhash.a libfarmhash-dev)
@@ -37,8 +36,7 @@ tailrace_make_private_libraries(${RE2_LIBRARY} ${JPEG_LIBRARY} ${PNG_LIBRARY})
 
 add_library(tailrace_dependencies INTERFACE)
 target_include_directories(tailrace_dependencies SYSTEM INTERFACE
-  ${HIGHWAY_INCLUDE} ${PROTOZERO_INCLUDE} ${FMT_INCLUDE} ${FAST_FLOAT_INCLUDE}
-  ${EIGEN_INCLUDE})
+  ${HIGHWAY_INCLUDE} ${PROTOZERO_INCLUDE} ${FMT_INCLUDE} ${FAST_FLOAT_INCLUDE})
 target_link_libraries(tailrace_dependencies INTERFACE
   ${FARMHASH_LIBRARY} ${SNAPPY_LIBRARY} ${ZLIB_LIBRARY} ${GIF_LIBRARY}
   ${TAILRACE_PRIVATE_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS})

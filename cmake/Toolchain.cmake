@@ -19,6 +19,8 @@ set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")
 # -fno-strict-aliasing: ops that move elements treat them as integers of the same size.
 add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
                     -fwrapv -fno-strict-aliasing -fno-math-errno -ffunction-sections -fdata-sections)
+# GCC wrongly sees SmallVector free its inline items.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-free-nonheap-object>)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 # The baseline instruction set. AVX2 and AVX-512 are chosen at run time, inside src/simd.
@@ -33,8 +35,10 @@ endif()
 
 find_program(TAILRACE_CCACHE ccache)
 if(TAILRACE_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  # Relative paths let several checkouts share one cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${TAILRACE_CCACHE})
+  # Relative paths let several checkouts share one cache. Depend mode spares a miss the preprocessor,
+  # and without that sloppiness nothing that uses the precompiled header is cached.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_DEPEND=1
+      CCACHE_SLOPPINESS=pch_defines,time_macros ${TAILRACE_CCACHE})
 endif()
 
 include(CheckLinkerFlag)
