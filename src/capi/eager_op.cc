@@ -111,8 +111,7 @@ int LengthSoFar(EagerOp& call, const std::vector<ArgSchema>& arguments, const ch
 // A result is made foreign at once. Resolving it then copies nothing and, as in TensorFlow, what
 // the caller writes to the resolved tensor shows in the handle.
 TensorHandle* NewResult(Tensor& value) {
-  if (value.is_exclusive() && !kObjectTypes.contains(value.dtype()))
-    return new TensorHandle(MakeForeign(std::move(value)));
+  if (value.is_exclusive() && !kObjectTypes.contains(value.dtype())) value.buffer()->MarkForeign();
   return new TensorHandle(std::move(value));
 }
 

@@ -9,17 +9,6 @@
 namespace tailrace::capi {
 namespace {
 
-// Our memory, in the caller's hands.
-class LentBuffer final : public Buffer, public Pooled {
- public:
-  explicit LentBuffer(Tensor&& owner)
-      : Buffer(Kind::kForeign, owner.bytes()), owner_(std::move(owner)) {}
-  const Tensor& owner() const { return owner_; }
-
- private:
-  Tensor owner_;
-};
-
 // What TF_NewTensor was given. Going out of scope gives it back.
 class CallerBytes {
  public:
@@ -70,7 +59,8 @@ Shape CheckedShape(DType dtype, const int64_t* dims, int num_dims, size_t length
 // The memory is plain bytes even for strings. As in TensorFlow, the caller frees those, and some
 // callers do it through a copy of the TF_TString, which leaves no trace in the tensor.
 TF_Tensor* Allocate(DType dtype, const Shape& shape, size_t length) {
-  Ref<Buffer> buffer = MakeRef<LentBuffer>(Tensor(DType::kUInt8, {static_cast<int64_t>(length)}));
+  Ref<Buffer> buffer = Buffer::Allocate(DType::kUInt8, static_cast<int64_t>(length));
+  buffer->MarkForeign();
   void* data = buffer->data();
   if (dtype == DType::kString) std::memset(data, 0, length);
   return new TF_Tensor{{}, Tensor::Over(dtype, shape, data, std::move(buffer)), length};
@@ -88,17 +78,12 @@ Shape ShapeFrom(const int64_t* dims, int num_dims) {
   return Shape(values);
 }
 
-Tensor MakeForeign(Tensor&& tensor) {
-  auto* buffer = new LentBuffer(std::move(tensor));
-  const Tensor& owner = buffer->owner();
-  return Tensor::Over(owner.dtype(), owner.shape(), owner.bytes(), Ref<Buffer>::Adopt(buffer));
-}
-
 TF_Tensor* Export(Tensor value) {
   // Callers expect TensorFlow's alignment, which a slice may lack.
   if (!value.is_exclusive() || !IsAligned(value.bytes(), kAlignment)) value = value.Clone();
   const size_t byte_size = value.byte_size();
-  return new TF_Tensor{{}, MakeForeign(std::move(value)), byte_size};
+  value.buffer()->MarkForeign();
+  return new TF_Tensor{{}, std::move(value), byte_size};
 }
 
 TF_Tensor* ExportSharing(const Tensor& value) {

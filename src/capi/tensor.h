@@ -20,9 +20,6 @@ namespace tailrace::capi {
 // A caller's dimensions. A negative count is an unknown rank, and -1 an unknown dimension.
 Shape ShapeFrom(const int64_t* dims, int num_dims);
 
-// Marks an exclusive tensor as one that the caller may write to.
-Tensor MakeForeign(Tensor&& tensor);
-
 // Gives a value to the caller, copying it unless it is exclusive.
 TF_Tensor* Export(Tensor value);
 // Exports each result, or none. The outputs start null.

@@ -25,6 +25,8 @@ class Buffer : public RefCounted {
 
   void* data() const { return data_; }
   Kind kind() const { return kind_; }
+  // For a sole owner that is about to let a caller write to the elements.
+  void MarkForeign() { kind_ = Kind::kForeign; }
 
  protected:
   Buffer(Kind kind, const void* data) : kind_(kind), data_(const_cast<void*>(data)) {}

@@ -115,7 +115,7 @@ class Tensor {
   }
   // Whether the elements live in a plan's arena, and so only until the current kernel returns.
   bool is_transient() const { return data_ && !buffer_; }
-  const Buffer* buffer() const { return buffer_.get(); }
+  Buffer* buffer() const { return buffer_.get(); }
 
   // For code that runs kernels: a slot keeps its dtype and shape while elements come and go.
   void Describe(DType dtype) { dtype_ = dtype; }
