@@ -12,7 +12,7 @@ set_target_properties(tensorflow_framework PROPERTIES SOVERSION 2
                       LIBRARY_OUTPUT_DIRECTORY ${TAILRACE_COMPAT_DIR}/lib)
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     ${PROJECT_SOURCE_DIR}/include/tensorflow/*.h)
+     ${PROJECT_SOURCE_DIR}/include/*.h)
 foreach(header ${headers})
   configure_file(${PROJECT_SOURCE_DIR}/${header} ${TAILRACE_COMPAT_DIR}/${header} COPYONLY)
 endforeach()

@@ -7,6 +7,7 @@
 #include "base/mutex.h"
 #include "capi/buffer.h"
 #include "capi/guard.h"
+#include "capi/ownership.h"
 #include "tensorflow/c/c_api.h"
 #include "wire/reader.h"
 #include "wire/text_format.h"
@@ -172,11 +173,11 @@ TF_ApiDefMap* TF_NewApiDefMap(TF_Buffer* op_list, TF_Status* status) {
       if (r.field() != 1) continue;
       map->ops[std::string(wire::FindBytes(r.Bytes(), 1))] = DefaultApiDef(r.Bytes());
     }
-    return map.release();
+    return HandOut({"TF_ApiDefMap"}, map.release(), "TF_NewApiDefMap");
   });
 }
 
-void TF_DeleteApiDefMap(TF_ApiDefMap* map) { delete map; }
+void TF_DeleteApiDefMap(TF_ApiDefMap* map) { TakeBack({"TF_ApiDefMap"}, map, __func__); }
 
 void TF_ApiDefMapPut(TF_ApiDefMap* map, const char* text, size_t length, TF_Status* status) {
   Guard(status, [&] {
@@ -199,6 +200,6 @@ TF_Buffer* TF_ApiDefMapGet(TF_ApiDefMap* map, const char* name, size_t length, T
     const Lock lock(Deref(map, "the map").mutex);
     map->has_been_read = true;
     const auto found = map->ops.find(std::string(Bytes(name, length, "the op's name")));
-    return found == map->ops.end() ? nullptr : NewBuffer(found->second.Encode());
+    return found == map->ops.end() ? nullptr : NewBuffer(found->second.Encode(), "TF_ApiDefMapGet");
   });
 }

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "capi/guard.h"
+#include "capi/ownership.h"
 
 namespace tailrace::capi {
 
@@ -22,27 +23,31 @@ void FillBuffer(TF_Buffer* buffer, std::string_view bytes) {
   *buffer = {copy, bytes.size(), [](void* data, size_t) { std::free(data); }};
 }
 
-TF_Buffer* NewBuffer(std::string_view bytes) {
+TF_Buffer* NewBuffer(std::string_view bytes, const char* call) {
   auto buffer = std::make_unique<TF_Buffer>();
   FillBuffer(buffer.get(), bytes);
-  return buffer.release();
+  return HandOut({"TF_Buffer"}, buffer.release(), call);
 }
 
 }  // namespace tailrace::capi
 
 using namespace tailrace::capi;
 
-TF_Buffer* TF_NewBuffer() { return new (std::nothrow) TF_Buffer(); }
+TF_Buffer* TF_NewBuffer() {
+  return HandOut({"TF_Buffer"}, new (std::nothrow) TF_Buffer(), __func__);
+}
 
 TF_Buffer* TF_NewBufferFromString(const void* bytes, size_t length) {
-  return Guard(nullptr, [&] { return NewBuffer(Bytes(bytes, length, "the bytes")); });
+  return Guard(nullptr, [&] {
+    return NewBuffer(Bytes(bytes, length, "the bytes"), "TF_NewBufferFromString");
+  });
 }
 
 void TF_DeleteBuffer(TF_Buffer* buffer) {
-  if (buffer && buffer->data_deallocator) {
+  if (buffer && !WasDeleted(buffer) && buffer->data_deallocator) {
     buffer->data_deallocator(const_cast<void*>(buffer->data), buffer->length);
   }
-  delete buffer;
+  TakeBack({"TF_Buffer"}, buffer, __func__);
 }
 
 TF_Buffer TF_GetBuffer(TF_Buffer* buffer) { return buffer ? *buffer : TF_Buffer(); }

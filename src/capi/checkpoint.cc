@@ -1,6 +1,7 @@
 // Reading checkpoints.
 #include "base/arithmetic.h"
 #include "capi/guard.h"
+#include "capi/ownership.h"
 #include "capi/tensor.h"
 #include "checkpoint/bundle_reader.h"
 #include "tensorflow/c/c_api_experimental.h"
@@ -27,11 +28,15 @@ BundleEntry EntryOf(const TF_CheckpointReader* reader, const char* name) {
 }  // namespace
 
 TF_CheckpointReader* TF_NewCheckpointReader(const char* prefix, TF_Status* status) {
-  return Guard(status,
-               [&] { return new TF_CheckpointReader(std::string(Text(prefix, "the prefix"))); });
+  return Guard(status, [&] {
+    auto* reader = new TF_CheckpointReader(std::string(Text(prefix, "the prefix")));
+    return HandOut({"TF_CheckpointReader"}, reader, "TF_NewCheckpointReader");
+  });
 }
 
-void TF_DeleteCheckpointReader(TF_CheckpointReader* reader) { delete reader; }
+void TF_DeleteCheckpointReader(TF_CheckpointReader* reader) {
+  TakeBack({"TF_CheckpointReader"}, reader, __func__);
+}
 
 int TF_CheckpointReaderSize(TF_CheckpointReader* reader) {
   return reader ? static_cast<int>(reader->names.size()) : 0;
@@ -66,6 +71,7 @@ void TF_CheckpointReaderGetVariableShape(TF_CheckpointReader* reader, const char
 TF_Tensor* TF_CheckpointReaderGetTensor(TF_CheckpointReader* reader, const char* name,
                                         TF_Status* status) {
   return Guard(status, [&] {
-    return Export(Deref(reader, "the reader").bundle.Read(Text(name, "the tensor's name")));
+    return Export(Deref(reader, "the reader").bundle.Read(Text(name, "the tensor's name")),
+                  "TF_CheckpointReaderGetTensor");
   });
 }

@@ -7,6 +7,7 @@
 
 #include "base/arithmetic.h"
 #include "capi/guard.h"
+#include "capi/ownership.h"
 
 struct TF_DeviceList {
   int64_t memory_bytes;
@@ -75,16 +76,17 @@ bool NamesTheCpu(std::string_view name) {
       [](const auto& part, const auto& ours) { return part.empty() || part == ours; });
 }
 
-TF_DeviceList* NewDeviceList() {
-  return new TF_DeviceList{sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
-                           HashCombine(0, getpid())};
+TF_DeviceList* NewDeviceList(const char* call) {
+  auto* list =
+      new TF_DeviceList{sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), HashCombine(0, getpid())};
+  return HandOut({"TF_DeviceList"}, list, call);
 }
 
 }  // namespace tailrace::capi
 
 using namespace tailrace::capi;
 
-void TF_DeleteDeviceList(TF_DeviceList* list) { delete list; }
+void TF_DeleteDeviceList(TF_DeviceList* list) { TakeBack({"TF_DeviceList"}, list, __func__); }
 
 int TF_DeviceListCount(const TF_DeviceList* list) { return list ? 1 : 0; }
 

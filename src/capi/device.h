@@ -15,6 +15,6 @@ std::string CanonicalDeviceName(std::string_view name);
 // Whether a full or partial name fits kCpuDevice.
 bool NamesTheCpu(std::string_view name);
 
-TF_DeviceList* NewDeviceList();
+TF_DeviceList* NewDeviceList(const char* call);
 
 }  // namespace tailrace::capi

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capi/guard.h"
+#include "capi/ownership.h"
 #include "eager/eager_op.h"
 #include "tensorflow/c/eager/c_api.h"
 
@@ -18,6 +19,11 @@ inline TensorHandle& Unwrap(TFE_TensorHandle* handle) {
 inline TFE_Context* Wrap(EagerContext* context) { return reinterpret_cast<TFE_Context*>(context); }
 inline TFE_TensorHandle* Wrap(TensorHandle* handle) {
   return reinterpret_cast<TFE_TensorHandle*>(handle);
+}
+
+// Gives a reference to the caller of the C function `call`.
+inline TFE_TensorHandle* ExportHandle(TensorHandle* handle, const char* call) {
+  return Wrap(HandOut(kTensorHandleKind, handle, call, &handle->tensor));
 }
 
 }  // namespace tailrace::capi

@@ -13,9 +13,13 @@ struct TFE_ContextOptions {
   int threads = 0;
 };
 
-TFE_ContextOptions* TFE_NewContextOptions() { return new (std::nothrow) TFE_ContextOptions; }
+TFE_ContextOptions* TFE_NewContextOptions() {
+  return HandOut({"TFE_ContextOptions"}, new (std::nothrow) TFE_ContextOptions, __func__);
+}
 
-void TFE_DeleteContextOptions(TFE_ContextOptions* options) { delete options; }
+void TFE_DeleteContextOptions(TFE_ContextOptions* options) {
+  TakeBack({"TFE_ContextOptions"}, options, __func__);
+}
 
 void TFE_ContextOptionsSetConfig(TFE_ContextOptions* options, const void* proto, size_t length,
                                  TF_Status* status) {
@@ -31,29 +35,38 @@ void TFE_ContextOptionsSetDevicePlacementPolicy(TFE_ContextOptions*,
                                                 TFE_ContextDevicePlacementPolicy) {}
 
 TFE_Context* TFE_NewContext(const TFE_ContextOptions* options, TF_Status* status) {
-  return Guard(status, [&] { return Wrap(new EagerContext(options ? options->threads : 0)); });
+  return Guard(status, [&] {
+    return Wrap(
+        HandOut(kContextKind, new EagerContext(options ? options->threads : 0), "TFE_NewContext"));
+  });
 }
 
 void TFE_DeleteContext(TFE_Context* context) {
-  if (context) Unwrap(context).Release();
+  if (context) TakeBack(kContextKind, &Unwrap(context), __func__);
 }
 
 TF_DeviceList* TFE_ContextListDevices(TFE_Context* context, TF_Status* status) {
-  return Guard(status, [&] { return Unwrap(context), NewDeviceList(); });
+  return Guard(status, [&] { return Unwrap(context), NewDeviceList("TFE_ContextListDevices"); });
 }
 
 void TFE_ContextClearCaches(TFE_Context*) { ClearKernelCache(); }
 
 TFE_TensorHandle* TFE_NewTensorHandle(const TF_Tensor* tensor, TF_Status* status) {
-  return Guard(status, [&] { return Wrap(new TensorHandle(Retain(Deref(tensor, "the tensor")))); });
+  return Guard(status, [&] {
+    return ExportHandle(new TensorHandle(Retain(Deref(tensor, "the tensor"))),
+                        "TFE_NewTensorHandle");
+  });
 }
 
 void TFE_DeleteTensorHandle(TFE_TensorHandle* handle) {
-  if (handle) Unwrap(handle).Release();
+  if (handle) TakeBack(kTensorHandleKind, &Unwrap(handle), __func__);
 }
 
 TFE_TensorHandle* TFE_TensorHandleCopySharingTensor(TFE_TensorHandle* handle, TF_Status* status) {
-  return Guard(status, [&] { return Unwrap(handle).Retain(), handle; });
+  return Guard(status, [&] {
+    Unwrap(handle).Retain();
+    return ExportHandle(&Unwrap(handle), "TFE_TensorHandleCopySharingTensor");
+  });
 }
 
 TFE_TensorHandle* TFE_TensorHandleCopyToDevice(TFE_TensorHandle* handle, TFE_Context* context,
@@ -62,12 +75,13 @@ TFE_TensorHandle* TFE_TensorHandleCopyToDevice(TFE_TensorHandle* handle, TFE_Con
     Unwrap(context);
     TR_REQUIRE(NamesTheCpu(Text(device, "the device name")),
                "there is no device {}: the only one is {}", Quote(device), kCpuDevice);
-    return Wrap(new TensorHandle(Unwrap(handle).tensor));
+    return ExportHandle(new TensorHandle(Unwrap(handle).tensor), "TFE_TensorHandleCopyToDevice");
   });
 }
 
 TF_Tensor* TFE_TensorHandleResolve(TFE_TensorHandle* handle, TF_Status* status) {
-  return Guard(status, [&] { return ExportSharing(Unwrap(handle).tensor); });
+  return Guard(status,
+               [&] { return ExportSharing(Unwrap(handle).tensor, "TFE_TensorHandleResolve"); });
 }
 
 TF_DataType TFE_TensorHandleDataType(TFE_TensorHandle* handle) {

@@ -123,12 +123,13 @@ TFE_Op* TFE_NewOp(TFE_Context* context, const char* op_or_function, TF_Status* s
     if (!op) op = std::make_unique<TFE_Op>();
     op->call.Reset(Ref<EagerContext>::Share(&Unwrap(context)),
                    Text(op_or_function, "the op's name"));
-    return op.release();
+    return HandOut({"TFE_Op"}, op.release(), "TFE_NewOp");
   });
 }
 
 void TFE_DeleteOp(TFE_Op* op) {
   if (!op) return;
+  if (IsCheckingLeaks()) return TakeBack({"TFE_Op"}, op, __func__);
   op->call.Clear();
   op->device.clear();
   op->mistake.Clear();
@@ -157,7 +158,7 @@ void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* count, TF_Status* 
     op->mistake.Raise();
     const size_t room = Array(results, Deref(count, "the count"), "the array of results").size();
     const std::span<Tensor> values = call.Execute(room);
-    for (Tensor& value : values) *results++ = Wrap(NewResult(value));
+    for (Tensor& value : values) *results++ = ExportHandle(NewResult(value), "TFE_Execute");
     op->has_run = true;
     *count = static_cast<int>(values.size());
   });

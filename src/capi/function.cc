@@ -3,6 +3,7 @@
 #include "capi/buffer.h"
 #include "capi/eager.h"
 #include "capi/graph.h"
+#include "capi/ownership.h"
 #include "graph/make_function.h"
 #include "wire/reader.h"
 #include "wire/writer.h"
@@ -79,15 +80,19 @@ TF_Function* TF_GraphToFunctionWithControlOutputs(
       outline.body.emplace(body.begin(), body.end());
     }
     const Lock lock(Unwrap(graph).mutex());
-    return new TF_Function(MakeFunction(*graph->graph, outline));
+    return HandOut(kFunctionKind, new TF_Function(MakeFunction(*graph->graph, outline)),
+                   "TF_GraphToFunction");
   });
 }
 
 TF_Function* TF_FunctionImportFunctionDef(const void* proto, size_t length, TF_Status* status) {
-  return Guard(status, [&] { return new TF_Function(DecodeFunction(proto, length)); });
+  return Guard(status, [&] {
+    return HandOut(kFunctionKind, new TF_Function(DecodeFunction(proto, length)),
+                   "TF_FunctionImportFunctionDef");
+  });
 }
 
-void TF_DeleteFunction(TF_Function* function) { delete function; }
+void TF_DeleteFunction(TF_Function* function) { TakeBack(kFunctionKind, function, __func__); }
 
 const char* TF_FunctionName(TF_Function* function) {
   return function ? function->name.c_str() : "";
@@ -149,7 +154,9 @@ int TF_GraphGetFunctions(TF_Graph* graph, TF_Function** functions, int capacity,
   return Guard(status, [&] {
     const auto all = Unwrap(graph).library()->All();
     const int count = std::min<int>(all.size(), Array(functions, capacity, "functions").size());
-    for (int i = 0; i < count; ++i) functions[i] = new TF_Function(all[i]);
+    for (int i = 0; i < count; ++i) {
+      functions[i] = HandOut(kFunctionKind, new TF_Function(all[i]), "TF_GraphGetFunctions");
+    }
     return count;
   });
 }

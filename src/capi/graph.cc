@@ -2,6 +2,7 @@
 #include "capi/graph.h"
 
 #include "capi/buffer.h"
+#include "capi/ownership.h"
 #include "capi/tensor.h"
 #include "graph/export.h"
 #include "graph/op_def_proto.h"
@@ -31,12 +32,10 @@ using namespace tailrace;
 using namespace tailrace::capi;
 
 TF_Graph* TF_NewGraph() {
-  return Guard(nullptr, [] { return new TF_Graph; });
+  return Guard(nullptr, [] { return HandOut(kGraphKind, new TF_Graph, "TF_NewGraph"); });
 }
 
-void TF_DeleteGraph(TF_Graph* graph) {
-  if (graph) graph->Release();
-}
+void TF_DeleteGraph(TF_Graph* graph) { TakeBack(kGraphKind, graph, __func__); }
 
 TF_Operation* TF_GraphOperationByName(TF_Graph* graph, const char* name) {
   if (!graph || !name) return nullptr;
@@ -108,7 +107,7 @@ unsigned char TF_TryEvaluateConstant(TF_Graph* graph, TF_Output output, TF_Tenso
     Deref(result, "the place for the result") = nullptr;
     const Lock lock(Unwrap(graph).mutex());
     std::optional<Tensor> value = graph->shapes.Evaluate(ToEndpoint(output));
-    if (value) *result = Export(std::move(*value));
+    if (value) *result = Export(std::move(*value), "TF_TryEvaluateConstant");
     return value.has_value();
   });
 }

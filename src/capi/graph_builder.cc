@@ -4,6 +4,7 @@
 #include "capi/attr_args.h"
 #include "capi/buffer.h"
 #include "capi/graph.h"
+#include "capi/ownership.h"
 #include "capi/tensor.h"
 #include "graph/while_loop.h"
 #include "kernels/registry.h"
@@ -253,10 +254,10 @@ TF_WhileParams TF_NewWhile(TF_Graph* graph, TF_Output* inputs, int count, TF_Sta
     auto body_inputs = AddLoopInputs(*body, "body_input", values);
     auto body_outputs = std::make_unique<TF_Output[]>(count);
     return TF_WhileParams{.ninputs = count,
-                          .cond_graph = condition.release(),
+                          .cond_graph = HandOut(kGraphKind, condition.release(), "TF_NewWhile"),
                           .cond_inputs = condition_inputs.release(),
                           .cond_output = {nullptr, -1},
-                          .body_graph = body.release(),
+                          .body_graph = HandOut(kGraphKind, body.release(), "TF_NewWhile"),
                           .body_inputs = body_inputs.release(),
                           .body_outputs = body_outputs.release()};
   });

@@ -1,6 +1,7 @@
 // Importing a GraphDef.
 #include "capi/buffer.h"
 #include "capi/graph.h"
+#include "capi/ownership.h"
 #include "graph/import.h"
 
 using namespace tailrace;
@@ -40,10 +41,13 @@ void Lend(std::vector<Stored>* items, int* count, Item** array) {
 }  // namespace
 
 TF_ImportGraphDefOptions* TF_NewImportGraphDefOptions() {
-  return new (std::nothrow) TF_ImportGraphDefOptions;
+  return HandOut({"TF_ImportGraphDefOptions"}, new (std::nothrow) TF_ImportGraphDefOptions,
+                 __func__);
 }
 
-void TF_DeleteImportGraphDefOptions(TF_ImportGraphDefOptions* options) { delete options; }
+void TF_DeleteImportGraphDefOptions(TF_ImportGraphDefOptions* options) {
+  TakeBack({"TF_ImportGraphDefOptions"}, options, __func__);
+}
 
 void TF_ImportGraphDefOptionsSetPrefix(TF_ImportGraphDefOptions* options, const char* prefix) {
   Change(options, [&](ImportOptions& o) { o.prefix = Text(prefix, "the prefix"); });
@@ -120,7 +124,9 @@ void TF_ImportGraphDefResultsMissingUnusedInputMappings(TF_ImportGraphDefResults
   Lend(results ? &results->missing_indexes : nullptr, count, indexes);
 }
 
-void TF_DeleteImportGraphDefResults(TF_ImportGraphDefResults* results) { delete results; }
+void TF_DeleteImportGraphDefResults(TF_ImportGraphDefResults* results) {
+  TakeBack({"TF_ImportGraphDefResults"}, results, __func__);
+}
 
 void TF_GraphImportGraphDef(TF_Graph* graph, const TF_Buffer* graph_def,
                             const TF_ImportGraphDefOptions* options, TF_Status* status) {
@@ -138,7 +144,8 @@ TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph* graph,
       made->missing_names.push_back(name.c_str());
       made->missing_indexes.push_back(index);
     }
-    return made.release();
+    return HandOut({"TF_ImportGraphDefResults"}, made.release(),
+                   "TF_GraphImportGraphDefWithResults");
   });
 }
 

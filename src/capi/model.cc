@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "capi/guard.h"
+#include "capi/ownership.h"
 #include "capi/session.h"
 #include "capi/tensor.h"
 #include "tailrace/c_api.h"
@@ -21,7 +22,9 @@ LoadOptions& Unwrap(TR_ModelOptions* options) { return Deref(options, "the optio
 
 const Model* ToModel(const TR_Model* model) { return reinterpret_cast<const Model*>(model); }
 const Model& Unwrap(const TR_Model* model) { return Deref(ToModel(model), "the model"); }
-TR_Model* Wrap(Ref<Model> model) { return reinterpret_cast<TR_Model*>(model.release()); }
+TR_Model* Wrap(Ref<Model> model, const char* call) {
+  return reinterpret_cast<TR_Model*>(HandOut(kModelKind, model.release(), call));
+}
 
 const Signature& Unwrap(const TR_Signature* signature) {
   return *reinterpret_cast<const Signature*>(signature);
@@ -37,9 +40,13 @@ const Handle* ItemAt(const std::vector<Item>& items, int index) {
 
 }  // namespace
 
-TR_ModelOptions* TR_NewModelOptions() { return new (std::nothrow) TR_ModelOptions; }
+TR_ModelOptions* TR_NewModelOptions() {
+  return HandOut({"TR_ModelOptions"}, new (std::nothrow) TR_ModelOptions, __func__);
+}
 
-void TR_DeleteModelOptions(TR_ModelOptions* options) { delete options; }
+void TR_DeleteModelOptions(TR_ModelOptions* options) {
+  TakeBack({"TR_ModelOptions"}, options, __func__);
+}
 
 void TR_ModelOptionsSetTags(TR_ModelOptions* options, const char* const* tags, int num_tags,
                             TF_Status* status) {
@@ -68,19 +75,20 @@ void TR_ModelOptionsSetTimeout(TR_ModelOptions* options, int64_t milliseconds, T
 TR_Model* TR_LoadModel(const char* path, const TR_ModelOptions* options, TF_Status* status) {
   return Guard(status, [&] {
     return Wrap(
-        Model::Load(std::string(Text(path, "the path")), options ? options->load : LoadOptions()));
+        Model::Load(std::string(Text(path, "the path")), options ? options->load : LoadOptions()),
+        "TR_LoadModel");
   });
 }
 
 TR_Model* TR_ModelFromSession(TF_Session* session, TF_Status* status) {
   return Guard(status, [&] {
     TR_REQUIRE(Deref(session, "the session").model, "the session was not loaded from a SavedModel");
-    return Wrap(session->model);
+    return Wrap(session->model, "TR_ModelFromSession");
   });
 }
 
 void TR_DeleteModel(TR_Model* model) {
-  if (model) ToModel(model)->Release();
+  TakeBack(kModelKind, const_cast<Model*>(ToModel(model)), __func__);
 }
 
 void TR_ModelRun(TR_Model* handle, const char* signature_key, const char* const* input_keys,
@@ -107,7 +115,7 @@ void TR_ModelRun(TR_Model* handle, const char* signature_key, const char* const*
       fetches.push_back(signature.GetOutput(key).GetEndpoint());
     }
     std::vector<Tensor> results = model.Fetch(signature, inputs, fetches);
-    ExportAll(results, outputs);
+    ExportAll(results, outputs, "TR_ModelRun");
   });
 }
 

@@ -12,14 +12,14 @@ using namespace tailrace::capi;
 namespace {
 
 // An OpList or a KernelList. The planner's own ops are left out.
-TF_Buffer* NewList(const std::vector<const OpSchema*>& ops,
-                   std::string (*encode)(const OpSchema&)) {
+TF_Buffer* NewList(const std::vector<const OpSchema*>& ops, std::string (*encode)(const OpSchema&),
+                   const char* call) {
   std::string list;
   wire::Writer writer(list);
   for (const OpSchema* op : ops) {
     if (op && !op->name.starts_with('_')) writer.add_bytes(1, encode(*op));
   }
-  return NewBuffer(list);
+  return NewBuffer(list, call);
 }
 
 // One kernel serves all of an op's dtypes.
@@ -39,16 +39,19 @@ std::nullptr_t Unsupported(TF_Status* status, std::string_view what) {
 }  // namespace
 
 TF_Buffer* TF_GetAllOpList() {
-  return Guard(nullptr, [] { return NewList(AllOps(), EncodeOpDef); });
+  return Guard(nullptr, [] { return NewList(AllOps(), EncodeOpDef, "TF_GetAllOpList"); });
 }
 
 TF_Buffer* TF_GetAllRegisteredKernels(TF_Status* status) {
-  return Guard(status, [] { return NewList(AllOps(), EncodeKernelDef); });
+  return Guard(status,
+               [] { return NewList(AllOps(), EncodeKernelDef, "TF_GetAllRegisteredKernels"); });
 }
 
 TF_Buffer* TF_GetRegisteredKernelsForOp(const char* name, TF_Status* status) {
-  return Guard(status,
-               [&] { return NewList({FindOp(Text(name, "the op's name"))}, EncodeKernelDef); });
+  return Guard(status, [&] {
+    return NewList({FindOp(Text(name, "the op's name"))}, EncodeKernelDef,
+                   "TF_GetRegisteredKernelsForOp");
+  });
 }
 
 TF_Library* TF_LoadPluggableDeviceLibrary(const char*, TF_Status* status) {

@@ -223,7 +223,7 @@ void TF_OperationGetAttrTensorShapeProtoList(TF_Operation* oper, const char* nam
   Read(oper, name, kInvalid, status, [&](const AttrValue& value) {
     const std::vector<Shape>& shapes = AsList<Shape>(value);
     for (int64_t i = 0, count = Room(values, capacity, shapes.size()); i < count; ++i) {
-      values[i] = NewBuffer(EncodeShape(shapes[i]));
+      values[i] = NewBuffer(EncodeShape(shapes[i]), "TF_OperationGetAttrTensorShapeProtoList");
     }
   });
 }
@@ -233,7 +233,7 @@ void TF_OperationGetAttrTensor(TF_Operation* oper, const char* name, TF_Tensor**
   if (out) *out = nullptr;
   Read(oper, name, kNotFound, status, [&](const AttrValue& value) {
     TF_Tensor*& place = Deref(out, "the place for the tensor");
-    place = Export(As<TensorAttr>(value).get());
+    place = Export(As<TensorAttr>(value).get(), "TF_OperationGetAttrTensor");
   });
 }
 
@@ -244,7 +244,9 @@ void TF_OperationGetAttrTensorList(TF_Operation* oper, const char* name, TF_Tens
     const int64_t count = Room(values, capacity, tensors.size());
     // Decoding can fail, so it comes before anything is handed over.
     for (int64_t i = 0; i < count; ++i) tensors[i].get();
-    for (int64_t i = 0; i < count; ++i) values[i] = Export(tensors[i].get());
+    for (int64_t i = 0; i < count; ++i) {
+      values[i] = Export(tensors[i].get(), "TF_OperationGetAttrTensorList");
+    }
   });
 }
 

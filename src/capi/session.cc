@@ -8,6 +8,7 @@
 #include "capi/config.h"
 #include "capi/device.h"
 #include "capi/graph.h"
+#include "capi/ownership.h"
 #include "capi/settings.h"
 #include "capi/tensor.h"
 
@@ -140,7 +141,7 @@ void Run(TF_Session* handle, const Call& call, Runner run) {
     if (session.model) NameSignature(*session.model, request, error);
     throw;
   }
-  ExportAll(results, outputs);
+  ExportAll(results, outputs, "TF_SessionRun");
 }
 
 std::shared_ptr<PartialRun> FindPartialRun(TF_Session& session, std::string_view handle) {
@@ -153,9 +154,13 @@ std::shared_ptr<PartialRun> FindPartialRun(TF_Session& session, std::string_view
 
 }  // namespace
 
-TF_SessionOptions* TF_NewSessionOptions() { return new (std::nothrow) TF_SessionOptions; }
+TF_SessionOptions* TF_NewSessionOptions() {
+  return HandOut({"TF_SessionOptions"}, new (std::nothrow) TF_SessionOptions, __func__);
+}
 
-void TF_DeleteSessionOptions(TF_SessionOptions* options) { delete options; }
+void TF_DeleteSessionOptions(TF_SessionOptions* options) {
+  TakeBack({"TF_SessionOptions"}, options, __func__);
+}
 
 void TF_SetConfig(TF_SessionOptions* options, const void* proto, size_t length, TF_Status* status) {
   Guard(status, [&] {
@@ -170,7 +175,8 @@ void TF_SetTarget(TF_SessionOptions* options, const char* target) {
 
 TF_Session* TF_NewSession(TF_Graph* graph, const TF_SessionOptions* options, TF_Status* status) {
   return Guard(status, [&] {
-    return new TF_Session{MakeRef<Session>(Deref(graph, "the graph").graph, ConfigOf(options))};
+    const auto session = MakeRef<Session>(Deref(graph, "the graph").graph, ConfigOf(options));
+    return HandOut(kSessionKind, new TF_Session{session}, "TF_NewSession");
   });
 }
 
@@ -189,7 +195,8 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options,
     }
     const Ref<Model> model = Model::LoadSavedModel(std::string(Text(folder, "the folder")), load);
     if (meta_graph_def) FillBuffer(meta_graph_def, model->meta_graph().view());
-    return new TF_Session{model->session(), model};
+    return HandOut(kSessionKind, new TF_Session{model->session(), model},
+                   "TF_LoadSessionFromSavedModel");
   });
 }
 
@@ -199,8 +206,8 @@ void TF_CloseSession(TF_Session* session, TF_Status* status) {
 
 void TF_DeleteSession(TF_Session* session, TF_Status* status) {
   SetOk(status);
-  if (session) TF_CloseSession(session, status);
-  delete session;
+  if (session && !WasDeleted(session)) TF_CloseSession(session, status);
+  TakeBack(kSessionKind, session, __func__);
 }
 
 void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_Output* inputs,
@@ -261,5 +268,5 @@ void TF_SessionPRun(TF_Session* session, const char* handle, const TF_Output* in
 void TF_DeletePRunHandle(const char* handle) { delete[] handle; }
 
 TF_DeviceList* TF_SessionListDevices(TF_Session* session, TF_Status* status) {
-  return Guard(status, [&] { return Unwrap(session), NewDeviceList(); });
+  return Guard(status, [&] { return Unwrap(session), NewDeviceList("TF_SessionListDevices"); });
 }

@@ -3,6 +3,7 @@
 
 #include "base/version.h"
 #include "capi/guard.h"
+#include "capi/ownership.h"
 #include "tensorflow/c/c_api.h"
 
 namespace tailrace::capi {
@@ -30,9 +31,13 @@ void FailBadArray(const char* what, int64_t count) {
 
 const char* TF_Version() { return tailrace::Version(); }
 
-TF_Status* TF_NewStatus() { return new (std::nothrow) TF_Status; }
+TF_Status* TF_NewStatus() {
+  return tailrace::capi::HandOut({"TF_Status"}, new (std::nothrow) TF_Status, __func__);
+}
 
-void TF_DeleteStatus(TF_Status* status) { delete status; }
+void TF_DeleteStatus(TF_Status* status) {
+  tailrace::capi::TakeBack({"TF_Status"}, status, __func__);
+}
 
 void TF_SetStatus(TF_Status* status, TF_Code code, const char* message) {
   if (!status) return;

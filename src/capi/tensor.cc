@@ -4,6 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "capi/guard.h"
+#include "capi/ownership.h"
 #include "tensorflow/c/tf_tstring.h"
 
 namespace tailrace::capi {
@@ -56,14 +57,20 @@ Shape CheckedShape(DType dtype, const int64_t* dims, int num_dims, size_t length
   return shape;
 }
 
+TF_Tensor* NewTensor(const char* call, Tensor value, size_t byte_size,
+                     TF_Tensor::Origin origin = TF_Tensor::Origin::kLibrary) {
+  auto* tensor = new TF_Tensor{{}, std::move(value), byte_size, origin};
+  return HandOut(kTensorKind, tensor, call, &tensor->tensor);
+}
+
 // The memory is plain bytes even for strings. As in TensorFlow, the caller frees those, and some
 // callers do it through a copy of the TF_TString, which leaves no trace in the tensor.
-TF_Tensor* Allocate(DType dtype, const Shape& shape, size_t length) {
+TF_Tensor* Allocate(const char* call, DType dtype, const Shape& shape, size_t length) {
   Ref<Buffer> buffer = Buffer::Allocate(DType::kUInt8, static_cast<int64_t>(length));
   buffer->MarkForeign();
   void* data = buffer->data();
   if (dtype == DType::kString) std::memset(data, 0, length);
-  return new TF_Tensor{{}, Tensor::Over(dtype, shape, data, std::move(buffer)), length};
+  return NewTensor(call, Tensor::Over(dtype, shape, data, std::move(buffer)), length);
 }
 
 }  // namespace
@@ -78,25 +85,25 @@ Shape ShapeFrom(const int64_t* dims, int num_dims) {
   return Shape(values);
 }
 
-TF_Tensor* Export(Tensor value) {
+TF_Tensor* Export(Tensor value, const char* call) {
   // Callers expect TensorFlow's alignment, which a slice may lack.
   if (!value.is_exclusive() || !IsAligned(value.bytes(), kAlignment)) value = value.Clone();
   const size_t byte_size = value.byte_size();
   value.buffer()->MarkForeign();
-  return new TF_Tensor{{}, std::move(value), byte_size};
+  return NewTensor(call, std::move(value), byte_size);
 }
 
-TF_Tensor* ExportSharing(const Tensor& value) {
+TF_Tensor* ExportSharing(const Tensor& value, const char* call) {
   const bool is_foreign = value.buffer() && value.buffer()->kind() == Buffer::Kind::kForeign;
-  if (!is_foreign || !IsAligned(value.bytes(), kAlignment)) return Export(value);
-  return new TF_Tensor{{}, value, value.byte_size(), TF_Tensor::Origin::kAdopted};
+  if (!is_foreign || !IsAligned(value.bytes(), kAlignment)) return Export(value, call);
+  return NewTensor(call, value, value.byte_size(), TF_Tensor::Origin::kAdopted);
 }
 
-void ExportAll(std::span<Tensor> results, std::span<TF_Tensor*> outputs) {
+void ExportAll(std::span<Tensor> results, std::span<TF_Tensor*> outputs, const char* call) {
   try {
-    for (size_t i = 0; i < results.size(); ++i) outputs[i] = Export(std::move(results[i]));
+    for (size_t i = 0; i < results.size(); ++i) outputs[i] = Export(std::move(results[i]), call);
   } catch (...) {
-    for (TF_Tensor*& output : outputs) delete std::exchange(output, nullptr);
+    for (TF_Tensor*& output : outputs) TF_DeleteTensor(std::exchange(output, nullptr));
     throw;
   }
 }
@@ -120,7 +127,8 @@ size_t TF_DataTypeSize(TF_DataType dtype) {
 TF_Tensor* TF_AllocateTensor(TF_DataType type, const int64_t* dims, int num_dims, size_t length) {
   return Guard(nullptr, [&] {
     const auto dtype = static_cast<DType>(type);
-    return Allocate(dtype, CheckedShape(dtype, dims, num_dims, length), length);
+    return Allocate("TF_AllocateTensor", dtype, CheckedShape(dtype, dims, num_dims, length),
+                    length);
   });
 }
 
@@ -135,18 +143,17 @@ TF_Tensor* TF_NewTensor(TF_DataType type, const int64_t* dims, int num_dims, voi
     const bool needs_full_alignment = deallocator && IsPlain(dtype);
     if (!IsAligned(data, needs_full_alignment ? kAlignment : std::min<size_t>(SizeOf(dtype), 8))) {
       TR_REQUIRE(IsPlain(dtype), "the strings are misaligned");
-      TF_Tensor* copy = Allocate(dtype, shape, length);
+      TF_Tensor* copy = Allocate("TF_NewTensor", dtype, shape, length);
       source.copy(reinterpret_cast<char*>(copy->tensor.bytes()), length);
       return copy;
     }
-    return new TF_Tensor{{},
-                         Tensor::Over(dtype, shape, data, MakeRef<CallerBuffer>(std::move(bytes))),
-                         length,
-                         deallocator ? TF_Tensor::Origin::kAdopted : TF_Tensor::Origin::kBorrowed};
+    return NewTensor(
+        "TF_NewTensor", Tensor::Over(dtype, shape, data, MakeRef<CallerBuffer>(std::move(bytes))),
+        length, deallocator ? TF_Tensor::Origin::kAdopted : TF_Tensor::Origin::kBorrowed);
   });
 }
 
-void TF_DeleteTensor(TF_Tensor* tensor) { delete tensor; }
+void TF_DeleteTensor(TF_Tensor* tensor) { TakeBack(kTensorKind, tensor, __func__); }
 
 TF_DataType TF_TensorType(const TF_Tensor* tensor) {
   return static_cast<TF_DataType>(tensor ? tensor->tensor.dtype() : DType::kInvalid);

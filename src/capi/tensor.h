@@ -20,12 +20,12 @@ namespace tailrace::capi {
 // A caller's dimensions. A negative count is an unknown rank, and -1 an unknown dimension.
 Shape ShapeFrom(const int64_t* dims, int num_dims);
 
-// Gives a value to the caller, copying it unless it is exclusive.
-TF_Tensor* Export(Tensor value);
+// Gives a value to the caller, copying it unless it is exclusive. `call` is for leak reports.
+TF_Tensor* Export(Tensor value, const char* call = "the C API");
 // Exports each result, or none. The outputs start null.
-void ExportAll(std::span<Tensor> results, std::span<TF_Tensor*> outputs);
+void ExportAll(std::span<Tensor> results, std::span<TF_Tensor*> outputs, const char* call);
 // As Export, but elements that a caller could write to already are shared.
-TF_Tensor* ExportSharing(const Tensor& value);
+TF_Tensor* ExportSharing(const Tensor& value, const char* call = "the C API");
 
 // The value, in a form that stays valid after the caller deletes the tensor.
 Tensor Retain(const TF_Tensor& tensor);
