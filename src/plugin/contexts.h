@@ -6,6 +6,7 @@
 
 #include "base/arithmetic.h"
 #include "capi/guard.h"
+#include "capi/ownership.h"
 #include "capi/tensor.h"
 #include "op/schema.h"
 
@@ -29,10 +30,11 @@ class Failure {
 
 // A handle that shares the elements, and that the library may keep.
 inline TF_Tensor* Lend(const Tensor& value) {
-  return new TF_Tensor{{},
-                       value.is_transient() ? value.Clone() : value,
-                       value.byte_size(),
-                       TF_Tensor::Origin::kAdopted};
+  auto* tensor = new TF_Tensor{{},
+                               value.is_transient() ? value.Clone() : value,
+                               value.byte_size(),
+                               TF_Tensor::Origin::kAdopted};
+  return capi::HandOut(capi::kTensorKind, tensor, "a custom op", &tensor->tensor);
 }
 
 inline int CheckedIndex(int index, int count, const char* what) {
