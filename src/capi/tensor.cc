@@ -193,7 +193,8 @@ void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType dtype, TF_Tensor* t
     TF_Tensor& target = Deref(to, "the tensor to set");
     Tensor view = source.tensor.Reinterpreted(static_cast<DType>(dtype), ShapeFrom(dims, num_dims));
     // A view that would be misaligned is a copy.
-    target.tensor = view.is_exclusive() ? MakeForeign(std::move(view)) : std::move(view);
+    if (view.is_exclusive()) view.buffer()->MarkForeign();
+    target.tensor = std::move(view);
     target.byte_size = target.tensor.byte_size();
     target.origin = source.origin;
   });
