@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 def _result_maker(op_name: str, outputs: list[str]) -> object:
-    result_type: _Any = collections.namedtuple(op_name.replace(">", "_"), outputs, rename=True)
-    return result_type._make
+    make_type: _Any = collections.namedtuple  # Type checkers cannot follow computed fields.
+    return make_type(op_name.replace(">", "_"), outputs, rename=True)._make
 
 
 @functools.cache

@@ -35,7 +35,9 @@ def exported(library):
 def declared_functions():
     """Maps each function's name to the text of its parameters."""
     text = "".join(path.read_text() for path in (ROOT / "include").rglob("*.h"))
-    return dict(re.findall(r"^TF_CAPI_EXPORT[^(]*?(\w+)\(([^;]*)\);", text, re.MULTILINE))
+    functions = dict(re.findall(r"^TF_CAPI_EXPORT[^(]*?(\w+)\(([^;]*)\);", text, re.MULTILINE))
+    del functions["TF_InitKernel"]  # Op libraries define it.
+    return functions
 
 
 def test_exactly_the_pinned_symbols_are_exported():
@@ -68,9 +70,12 @@ def test_a_library_is_a_file_with_tensorflows_names(name):
 
 def test_a_header_compiles_on_its_own_as_c():
     headers = sorted((COMPAT / "include").rglob("*.h"))
-    assert len(headers) == len(list((ROOT / "include/tensorflow").rglob("*.h")))
+    assert len(headers) == len(list((ROOT / "include").rglob("*.h")))
     flags = ["-std=c99", "-Wall", "-Wextra", "-Wstrict-prototypes", "-Werror", "-fsyntax-only"]
-    output_of("cc", *flags, f"-I{COMPAT}/include", *headers)
+    # The C++ API, and what `tailrace op build` compiles as C++.
+    is_cpp = re.compile(r"/include/tailrace/(tailrace\.h|op_imports\.h|op/.*)$").search
+    c_headers = [path for path in headers if not is_cpp(str(path))]
+    output_of("cc", *flags, f"-I{COMPAT}/include", *c_headers)
 
 
 # Gives each function zeros for all its arguments, but a real status. It runs in a process of its
@@ -114,6 +119,9 @@ def test_every_function_survives_null_arguments():
 
     succeeding = {"TFE_NewContext", "TF_DeleteSession", "TF_GetAllRegisteredKernels"}
     succeeding |= {"TR_SetNumThreads", "TR_EnableCheckNumerics"}
+    # These read a status, or name one in a callback's type, and set none.
+    succeeding |= {"TF_OpKernelContext_Failure", "TF_OpKernelConstruction_Failure"}
+    succeeding |= {"TF_OpDefinitionBuilderSetShapeInferenceFunction"}
     unsupported = {name for name in calls if re.search("Gradients|Server|Pluggable", name)}
     assert answering("0") == succeeding
     assert answering("12") == {name for name in unsupported if "Delete" not in name}

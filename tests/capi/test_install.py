@@ -57,4 +57,4 @@ def test_private_libraries_come_from_the_prefix(prefix, name):
 def test_nothing_takes_the_place_of_an_installed_tensorflow(prefix):
     found = [path.relative_to(prefix) for path in prefix.rglob("*tensorflow*")]
     assert found
-    assert all(path.is_relative_to("lib/tailrace") for path in found)
+    assert {path.parts[:2] for path in found} <= {("lib", "tailrace"), ("include", "tailrace")}

@@ -101,7 +101,7 @@ class Trace:
         proto, self._capture_ids = loader.native.function(name)
         saved = Message(proto)
         self.loader, self.name = loader, name
-        self.inputs = decode(saved.message(3)) or ((), {})
+        self.inputs: Any = decode(saved.message(3)) or ((), {})
         self.outputs = decode(saved.message(4))
         self._flat: _core.FlatFunction | None = None
 

@@ -27,7 +27,12 @@ __unittest = True
 def get_temp_dir() -> str:
     """A folder for this process's tests, which is removed at exit."""
     folder, owner = tempfile.mkdtemp(prefix="tailrace-test-"), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
     return folder
 
 
@@ -47,7 +52,7 @@ def _array(value: Any) -> NDArray[Any]:
     array = np.asarray(value)
     if array.dtype.kind in "USO":
         array = np.array(value, dtype=object)
-        array.flat = [item.encode() if isinstance(item, str) else item for item in array.flat]
+        array.flat[:] = [item.encode() if isinstance(item, str) else item for item in array.flat]
     elif array.dtype.name == "bfloat16":
         array = array.astype(np.float32)
     return array
