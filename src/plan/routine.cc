@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kPlansPerSignature = 64;
 constexpr size_t kPlansPerFunction = 8;
-constexpr size_t kMaxIdleWorkspaces = 64;
+constexpr size_t kMaxSpareRunners = 64;
 // A variable that has changed this often is no longer taken as a constant.
 constexpr int kMaxChanges = 2;
 
@@ -47,23 +47,44 @@ void Routine::Run(std::span<Tensor> arguments, std::vector<Tensor>& results,
                   const RunEnvironment& environment) const {
   const ObservedCall observed(environment.observer, name_);
   const bool wants_values = environment.observer && environment.observer->WantsValues();
-  std::shared_ptr<const Plan> plan;
-  std::unique_ptr<Workspace> workspace;
-  {
-    const Lock lock(mutex_);
-    plan = PlanFor(arguments, wants_values ? Lowering::kWatched : Lowering::kPlain);
-    if (!idle_workspaces_.empty()) {
-      workspace = std::move(idle_workspaces_.back());
-      idle_workspaces_.pop_back();
-    }
-  }
-  if (!workspace) workspace = std::make_unique<Workspace>();
-  results.resize(plan->flow().results.size());
-  plan->Run(arguments, results, *workspace, environment);
+  const Lowering lowering = wants_values ? Lowering::kWatched : Lowering::kPlain;
+  std::unique_ptr<Runner> runner = runners_.Take();
+  if (!runner || !runner->Serves(arguments, lowering)) Equip(runner, arguments, lowering);
+  results.resize(runner->plan->flow().results.size());
+  runner->plan->Run(arguments, results, runner->workspace, environment);
 
+  if (std::unique_ptr<Runner> displaced = runners_.Put(std::move(runner))) {
+    const Lock lock(mutex_);
+    if (spare_runners_.size() < kMaxSpareRunners) spare_runners_.push_back(std::move(displaced));
+  }
+}
+
+bool Routine::Runner::Serves(std::span<const Tensor> arguments, Lowering wanted) const {
+  const Flow& flow = plan->flow();
+  const auto is_same = [&](const Tensor& given, ValueId id) {
+    return given.dtype() == flow.dtype(id) && given.shape() == flow.shape(id);
+  };
+  return lowering == wanted &&
+         std::equal(arguments.begin(), arguments.end(), flow.arguments.begin(),
+                    flow.arguments.end(), is_same) &&
+         std::none_of(frozen.begin(), frozen.end(), std::mem_fn(&FrozenVariable::is_stale));
+}
+
+void Routine::Equip(std::unique_ptr<Runner>& runner, std::span<const Tensor> arguments,
+                    Lowering lowering) const {
   const Lock lock(mutex_);
-  if (idle_workspaces_.size() < kMaxIdleWorkspaces)
-    idle_workspaces_.push_back(std::move(workspace));
+  if (!runner && !spare_runners_.empty()) {
+    runner = std::move(spare_runners_.back());
+    spare_runners_.pop_back();
+  }
+  if (!runner) runner = std::make_unique<Runner>();
+  // A stale plan's weights can go before the new ones are packed.
+  runner->plan.reset();
+  runner->plan = PlanFor(arguments, lowering);
+  runner->lowering = lowering;
+  const std::vector<FrozenVariable>& frozen =
+      (lowering == Lowering::kPlain ? plain_ : watched_)->frozen;
+  if (runner->frozen != frozen) runner->frozen = frozen;
 }
 
 std::shared_ptr<const Plan> Routine::PlanFor(std::span<const Tensor> arguments,

@@ -10,6 +10,7 @@
 #include "base/mutex.h"
 #include "plan/freeze.h"
 #include "plan/fuse.h"
+#include "plan/lanes.h"
 #include "plan/plan.h"
 
 namespace tailrace {
@@ -45,6 +46,18 @@ class Routine final : public Callable {
     std::shared_ptr<const Plan> for_any_shapes;
   };
 
+  // What a caller needs to repeat its last run without the lock.
+  struct Runner {
+    bool Serves(std::span<const Tensor> arguments, Lowering wanted) const;
+
+    std::shared_ptr<const Plan> plan;
+    Lowering lowering;
+    std::vector<FrozenVariable> frozen;
+    Workspace workspace;
+  };
+
+  void Equip(std::unique_ptr<Runner>& runner, std::span<const Tensor> arguments,
+             Lowering lowering) const;
   void Run(std::span<Tensor> arguments, std::vector<Tensor>& results,
            const RunEnvironment& environment) const;
   std::shared_ptr<const Plan> PlanFor(std::span<const Tensor> arguments, Lowering lowering) const;
@@ -64,7 +77,9 @@ class Routine final : public Callable {
   mutable std::unique_ptr<Program> watched_;
   // How often each variable has made a program stale.
   mutable std::map<const Variable*, int> changes_;
-  mutable std::vector<std::unique_ptr<Workspace>> idle_workspaces_;
+  // Those that found their lane taken.
+  mutable std::vector<std::unique_ptr<Runner>> spare_runners_;
+  mutable Lanes<Runner> runners_;
 };
 
 }  // namespace tailrace

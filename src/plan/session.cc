@@ -54,34 +54,56 @@ std::atomic<uint32_t> fork_count{0};
 }  // namespace
 
 struct Session::State {
-  std::shared_ptr<Signature> StartRun(const Graph& graph, const Request& request, bool is_one_off);
-  int RunsInProgress() {
-    if (std::exchange(forks_seen, fork_count.load(std::memory_order_relaxed)) != forks_seen)
-      running = 0;
-    return running;
+  // Counts a run as in progress, which keeps Close waiting.
+  class Running {
+   public:
+    explicit Running(State& state) : count_(state.running[OwnLane()].count) {
+      state.ForgetParentsRuns();
+      ++count_;
+      if (!state.closed) return;
+      --count_;
+      Fail(Code::kCancelled, "the session is closed");
+    }
+    ~Running() { --count_; }
+    Running(const Running&) = delete;
+    Running& operator=(const Running&) = delete;
+
+   private:
+    std::atomic<int>& count_;
+  };
+  struct alignas(64) RunCount {
+    std::atomic<int> count{0};
+  };
+
+  std::shared_ptr<Signature> FindSignature(const Graph& graph, const Request& request,
+                                           bool is_one_off);
+  void ForgetParentsRuns() {
+    if (forks_seen == fork_count) return;
+    const Lock lock(mutex);
+    if (forks_seen == fork_count) return;
+    for (RunCount& lane : running) lane.count = 0;
+    forks_seen = fork_count.load();
   }
 
   SessionOptions options;
   ResourceTable resources;
   std::atomic<bool> closed{false};
-  std::atomic<int> running{0};
+  std::atomic<uint32_t> forks_seen{fork_count.load()};
+  std::array<RunCount, kLanes> running;
 
   Mutex mutex;
-  uint32_t forks_seen = fork_count;
   std::unique_ptr<RoutineCache> routines;
-  // Most recently used first.
+  // Most recently looked up first.
   std::list<std::shared_ptr<Signature>> signatures;
+  Lanes<std::shared_ptr<Signature>> last_signatures;
 };
 
-std::shared_ptr<Signature> Session::State::StartRun(const Graph& graph, const Request& request,
-                                                    bool is_one_off) {
+std::shared_ptr<Signature> Session::State::FindSignature(const Graph& graph, const Request& request,
+                                                         bool is_one_off) {
   const Lock lock(mutex);
-  TR_CHECK(!closed, kCancelled, "the session is closed");
-  RunsInProgress();
   for (auto it = signatures.begin(); it != signatures.end(); ++it) {
     if (!(*it)->Serves(request)) continue;
     signatures.splice(signatures.begin(), signatures, it);
-    ++running;
     return *it;
   }
 
@@ -98,7 +120,6 @@ std::shared_ptr<Signature> Session::State::StartRun(const Graph& graph, const Re
       *routines, is_one_off ? Routine::Use::kOnce : Routine::Use::kSignature, "", lower);
   if (!is_one_off) signatures.push_front(signature);
   if (signatures.size() > kMaxSignatures) signatures.pop_back();
-  ++running;
   return signature;
 }
 
@@ -116,14 +137,12 @@ ResourceTable& Session::resources() { return state_->resources; }
 
 void Session::Run(const Request& request, std::span<const Tensor> values, std::span<Tensor> results,
                   const RunOptions& options) {
-  struct Running {
-    ~Running() {
-      signature.reset();
-      --state.running;
-    }
-    State& state;
-    std::shared_ptr<Signature> signature;
-  } run{*state_, state_->StartRun(*graph_, request, options.is_one_off)};
+  const State::Running running(*state_);
+  std::unique_ptr<std::shared_ptr<Signature>> signature = state_->last_signatures.Take();
+  if (!signature) signature = std::make_unique<std::shared_ptr<Signature>>();
+  if (!*signature || !(*signature)->Serves(request)) {
+    *signature = state_->FindSignature(*graph_, request, options.is_one_off);
+  }
 
   for (size_t i = 0; i < values.size(); ++i) {
     const DType expected = WithoutRef(request.feeds[i].dtype());
@@ -149,7 +168,9 @@ void Session::Run(const Request& request, std::span<const Tensor> values, std::s
   const ScopedThreadCount threads(state_->options.threads);
   std::vector<Tensor> arguments(values.begin(), values.end());
   std::vector<Tensor> outputs;
-  run.signature->routine->Call(arguments, outputs, environment);
+  (*signature)->routine->Call(arguments, outputs, environment);
+  if (!options.is_one_off && request.finished.empty())
+    state_->last_signatures.Put(std::move(signature));
   std::move(outputs.begin(), outputs.end(), results.begin());
 }
 
@@ -160,16 +181,7 @@ const Callable& Session::FindFunction(const std::string& name, std::vector<Tenso
 }
 
 std::vector<Tensor> Session::Call(const Callable& function, std::span<Tensor> arguments) {
-  {
-    const Lock lock(state_->mutex);
-    TR_CHECK(!state_->closed, kCancelled, "the session is closed");
-    state_->RunsInProgress();
-    ++state_->running;
-  }
-  const struct Running {
-    ~Running() { --state.running; }
-    State& state;
-  } run{*state_};
+  const State::Running running(*state_);
   const ScopedFlushDenormals flush;
   const ScopedThreadCount threads(state_->options.threads);
   std::vector<Tensor> results;
@@ -181,15 +193,16 @@ std::vector<Tensor> Session::Call(const Callable& function, std::span<Tensor> ar
 }
 
 void Session::Close() {
-  for (;; std::this_thread::sleep_for(std::chrono::microseconds(200))) {
-    const Lock lock(state_->mutex);
-    state_->closed = true;
-    if (state_->RunsInProgress() > 0) continue;
-    state_->signatures.clear();
-    state_->routines.reset();
-    state_->resources.Clear();
-    return;
+  state_->ForgetParentsRuns();
+  state_->closed = true;
+  for (const State::RunCount& lane : state_->running) {
+    while (lane.count > 0) std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
+  const Lock lock(state_->mutex);
+  state_->last_signatures.Clear();
+  state_->signatures.clear();
+  state_->routines.reset();
+  state_->resources.Clear();
 }
 
 }  // namespace tailrace
