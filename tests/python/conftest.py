@@ -1,7 +1,6 @@
-"""With TAILRACE_CHECK_LEAKS=1, the tests that have no `no_leaks` marker get both checks too."""
+"""The tests that have no `no_leaks` marker get both checks too."""
 
 import gc
-import os
 import types
 
 import pytest
@@ -41,7 +40,7 @@ def quick_collections():
 @pytest.hookimpl(hookwrapper=True, trylast=True)
 def pytest_runtest_call(item):
     test = item.obj
-    if os.environ.get("TAILRACE_CHECK_LEAKS") == "1" and not item.get_closest_marker("no_leaks"):
+    if not item.get_closest_marker("no_leaks"):
         item.obj = checked(checked(test, OwnGarbageCheck), TensorCheck)
     yield
     item.obj = test
