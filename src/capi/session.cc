@@ -129,7 +129,10 @@ void Run(TF_Session* handle, const Call& call, Runner run) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Endpoint feed = request.feeds[i];
     TR_REQUIRE(inputs[i], "input_values[{}], the value for {}, is null", i, Quote(ToString(feed)));
-    values[i] = inputs[i]->tensor;
+    // Threads may share a feed, and copying a small one is cheaper than contending for its count.
+    constexpr size_t kLargestCopiedFeed = 512;
+    const Tensor& fed = inputs[i]->tensor;
+    values[i] = IsPlain(fed.dtype()) && fed.byte_size() <= kLargestCopiedFeed ? fed.Clone() : fed;
     const Shape* declared = DeclaredShape(feed);
     if (declared && !declared->IsCompatibleWith(values[i].shape())) [[unlikely]] {
       ReportWrongShape(session, feed, values[i]);
