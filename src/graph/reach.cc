@@ -42,17 +42,20 @@ std::vector<const Node*> ReachedNodes(const Graph& graph, const Request& request
   return nodes;
 }
 
-std::vector<FunctionAttr> CalledFunctions(const Node& node) {
-  if (node.function) return {{node.op, std::make_shared<Attrs>(node.attrs)}};
+std::vector<FunctionAttr> CalledFunctions(const OpSchema& op, const Attrs& attrs) {
   std::vector<FunctionAttr> functions;
-  if (!node.schema) return functions;
-  for (const AttrSchema& attr : node.schema->attrs) {
-    if (attr.kind == AttrKind::kFunction) functions.push_back(node.attrs.Function(attr.name));
+  for (const AttrSchema& attr : op.attrs) {
+    if (attr.kind == AttrKind::kFunction) functions.push_back(attrs.Function(attr.name));
     if (attr.kind != AttrKind::kFunctions) continue;
-    for (const FunctionAttr& function : node.attrs.Functions(attr.name))
-      functions.push_back(function);
+    for (const FunctionAttr& function : attrs.Functions(attr.name)) functions.push_back(function);
   }
   return functions;
+}
+
+std::vector<FunctionAttr> CalledFunctions(const Node& node) {
+  if (node.function) return {{node.op, std::make_shared<Attrs>(node.attrs)}};
+  if (!node.schema) return {};
+  return CalledFunctions(*node.schema, node.attrs);
 }
 
 std::map<std::string, int> ReachedOps(const Graph& graph, const Request& request) {

@@ -22,6 +22,8 @@ struct Request {
 // The nodes that the run executes. Each comes after its inputs, except along a loop's back edge.
 std::vector<const Node*> ReachedNodes(const Graph& graph, const Request& request);
 
+// The functions that an op's complete attributes name.
+std::vector<FunctionAttr> CalledFunctions(const OpSchema& op, const Attrs& attrs);
 // The functions that a node calls, by its name or through its attributes.
 std::vector<FunctionAttr> CalledFunctions(const Node& node);
 

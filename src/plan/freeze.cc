@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "graph/reach.h"
 #include "op/resource_table.h"
 
 namespace tailrace {
@@ -61,14 +62,8 @@ void GatherFromConstant(Flow& flow, Instruction& gather, Tensor params) {
 }  // namespace
 
 std::vector<FunctionAttr> CalledFunctions(const Instruction& instruction) {
-  std::vector<FunctionAttr> functions;
-  if (!instruction.op) return functions;
-  for (const AttrSchema& attr : instruction.op->schema().attrs) {
-    if (attr.kind == AttrKind::kFunction)
-      functions.push_back(instruction.attrs().Function(attr.name));
-    if (attr.kind == AttrKind::kFunctions) functions = instruction.attrs().Functions(attr.name);
-  }
-  return functions;
+  if (!instruction.op) return {};
+  return CalledFunctions(instruction.op->schema(), instruction.attrs());
 }
 
 bool MayWriteVariables(const Flow& flow, FunctionAnalysis& analysis) {
