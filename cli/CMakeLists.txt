@@ -11,7 +11,7 @@ target_include_directories(tailrace_commands SYSTEM PRIVATE ${CLI11_INCLUDE} ${J
 target_link_libraries(tailrace_commands PRIVATE $<LINK_ONLY:tailrace_analysis>)
 # The time goes to the runtime, so only the loops over a tensor's elements are worth optimising.
 target_compile_options(tailrace_commands PRIVATE $<$<CONFIG:Release>:-O0>)
-set_source_files_properties(values/csv_rows.cc values/csv_value.cc values/number.cc
+set_source_files_properties(values/csv_value.cc values/number.cc
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(tailrace_cli)

@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "analysis/text/json.h"
 #include "base/file.h"
 #include "base/parallel.h"
 #include "cli/call.h"
-#include "cli/report/json.h"
 #include "cli/report/terminal.h"
 #include "cli/stopwatch.h"
 #include "simd/isa.h"

@@ -1,8 +1,8 @@
 // tailrace inspect
 #include <set>
 
+#include "analysis/text/json.h"
 #include "cli/call.h"
-#include "cli/report/json.h"
 #include "cli/report/terminal.h"
 #include "cli/survey.h"
 

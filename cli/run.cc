@@ -1,9 +1,9 @@
 // tailrace run
 #include <algorithm>
 
+#include "analysis/text/json.h"
 #include "base/file.h"
 #include "cli/call.h"
-#include "cli/report/json.h"
 #include "cli/report/tensor_text.h"
 #include "cli/report/terminal.h"
 #include "cli/stopwatch.h"

@@ -1,5 +1,5 @@
+#include "analysis/text/json.h"
 #include "cli/debug/report.h"
-#include "cli/report/json.h"
 
 namespace tailrace::cli {
 namespace {

@@ -5,8 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "cli/report/json.h"
-#include "cli/values/encoding.h"
+#include "analysis/text/encoding.h"
+#include "analysis/text/json.h"
+#include "cli/values/base64.h"
 #include "cli/values/number.h"
 
 namespace tailrace::cli {

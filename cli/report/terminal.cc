@@ -41,23 +41,6 @@ void PrintWrappedList(std::span<const std::string> items) {
   }
 }
 
-std::string FormatDuration(double milliseconds) {
-  if (milliseconds < 0.9995) return Format("{:.3g} us", milliseconds * 1000);
-  if (milliseconds < 999.5) return Format("{:.3g} ms", milliseconds);
-  return Format("{:.2f} s", milliseconds / 1000);
-}
-
-std::string FormatSize(int64_t bytes) {
-  if (bytes < 1000) return FormatCount(bytes, "byte");
-  if (bytes < 1'000'000) return Format("{:.1f} kB", bytes / 1e3);
-  if (bytes < 1'000'000'000) return Format("{:.1f} MB", bytes / 1e6);
-  return Format("{:.1f} GB", bytes / 1e9);
-}
-
-std::string FormatCount(int64_t count, std::string_view noun) {
-  return Format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 Progress::Progress(std::string_view message) {
   if (isatty(STDERR_FILENO)) std::fwrite(message.data(), 1, message.size(), stderr);
 }

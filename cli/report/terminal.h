@@ -1,12 +1,12 @@
 // Text for people.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "analysis/text/units.h"
 #include "base/format.h"
 
 namespace tailrace::cli {
@@ -23,11 +23,6 @@ void PrintLine(std::string_view pattern, const Args&... args) {
 using Table = std::vector<std::vector<std::string>>;
 void PrintTable(Table rows);
 void PrintWrappedList(std::span<const std::string> items);
-
-// "12.3 ms", "4.1 MB" and "3 nodes".
-std::string FormatDuration(double milliseconds);
-std::string FormatSize(int64_t bytes);
-std::string FormatCount(int64_t count, std::string_view noun);
 
 // Shows a message for as long as it lives, if stderr is a terminal.
 class Progress {

@@ -4,8 +4,8 @@
 #include <cctype>
 #include <utility>
 
-#include "cli/values/csv_rows.h"
-#include "cli/values/encoding.h"
+#include "analysis/text/csv_rows.h"
+#include "analysis/text/encoding.h"
 #include "cli/values/number.h"
 
 namespace tailrace::cli {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/values/encoding.h"
+#include "cli/values/base64.h"
 #include "cli/values/number.h"
 
 namespace tailrace::cli {

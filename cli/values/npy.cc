@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "cli/values/encoding.h"
+#include "analysis/text/encoding.h"
 #include "cli/values/number.h"
 #include "eager/eager_op.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "analysis/text/encoding.h"
 #include "base/file.h"
 #include "cli/values/csv_value.h"
-#include "cli/values/encoding.h"
 #include "cli/values/json_value.h"
 #include "cli/values/npy.h"
 #include "cli/values/number.h"

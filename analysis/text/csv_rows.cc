@@ -1,10 +1,10 @@
-#include "cli/values/csv_rows.h"
+#include "analysis/text/csv_rows.h"
 
 #include <algorithm>
 
 #include "base/error.h"
 
-namespace tailrace::cli {
+namespace tailrace {
 namespace {
 
 class Splitter {
@@ -79,4 +79,4 @@ std::vector<CsvRow> SplitCsv(std::string_view text, char delimiter) {
   return Splitter(text, delimiter).Split();
 }
 
-}  // namespace tailrace::cli
+}  // namespace tailrace

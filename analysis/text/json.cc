@@ -1,12 +1,12 @@
-#include "cli/report/json.h"
+#include "analysis/text/json.h"
 
 #include <cmath>
 #include <cstring>
 
+#include "analysis/text/encoding.h"
 #include "base/format.h"
-#include "cli/values/encoding.h"
 
-namespace tailrace::cli {
+namespace tailrace {
 
 std::string JsonString(std::string_view text) {
   const std::optional<std::string> utf16 = Recode(text, "UTF-8", "UTF-16LE");
@@ -49,4 +49,4 @@ std::string JsonObject(const JsonFields& fields) {
   return json + "}";
 }
 
-}  // namespace tailrace::cli
+}  // namespace tailrace

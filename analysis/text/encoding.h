@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace tailrace::cli {
+namespace tailrace {
 
 // The encodings have iconv's names. Gives nothing if the bytes are not valid.
 std::optional<std::string> Recode(std::string_view bytes, const char* from, const char* to);
@@ -14,8 +14,4 @@ bool IsUtf8(std::string_view bytes);
 // Removes a byte order mark, and turns the UTF-16 that one announces into UTF-8.
 std::string DecodeTextFile(std::string_view bytes);
 
-std::string EncodeBase64(std::string_view bytes);
-// Takes the standard alphabet and the one for URLs.
-std::string DecodeBase64(std::string_view text);
-
-}  // namespace tailrace::cli
+}  // namespace tailrace

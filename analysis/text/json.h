@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace tailrace::cli {
+namespace tailrace {
 
 // Each is a plain key and a JSON value.
 using JsonFields = std::vector<std::pair<std::string, std::string>>;
@@ -20,4 +20,4 @@ std::string JsonNumber(double value);
 std::string JsonArray(std::span<const std::string> values);
 std::string JsonObject(const JsonFields& fields);
 
-}  // namespace tailrace::cli
+}  // namespace tailrace

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tailrace::cli {
+namespace tailrace {
 
 struct CsvRow {
   // Where the row starts, counting from 1.
@@ -18,4 +18,4 @@ struct CsvRow {
 // cell's quotes. A space as the delimiter stands for any run of spaces.
 std::vector<CsvRow> SplitCsv(std::string_view text, char delimiter);
 
-}  // namespace tailrace::cli
+}  // namespace tailrace
