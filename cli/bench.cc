@@ -10,6 +10,7 @@
 #include "cli/call.h"
 #include "cli/report/terminal.h"
 #include "cli/stopwatch.h"
+#include "profile/profiler.h"
 #include "simd/isa.h"
 
 namespace tailrace::cli {
@@ -55,7 +56,8 @@ double TimeRun(const Call& call) {
   return stopwatch.milliseconds();
 }
 
-void MeasureRuns(const Call& call, double seconds, Measurements& measured) {
+void MeasureRuns(const Call& call, double seconds, const std::string& logdir,
+                 Measurements& measured) {
   const Progress progress(Format("Measuring for {} s...", seconds));
   measured.first_run_ms = TimeRun(call);
   const Stopwatch warming;
@@ -63,12 +65,14 @@ void MeasureRuns(const Call& call, double seconds, Measurements& measured) {
     call.Run();
   } while (warming.milliseconds() < kWarmUpShare * seconds * 1000);
   measured.peak_bytes = PeakResidentBytes();
+  if (!logdir.empty()) profile::Start(logdir);
 
   std::vector<float>& times = measured.run_ms;
   for (const Stopwatch total; times.size() < kMostRuns;) {
     times.push_back(static_cast<float>(TimeRun(call)));
     if (times.size() >= kFewestRuns && total.milliseconds() >= seconds * 1000) break;
   }
+  if (!logdir.empty()) profile::Stop(true);
   std::sort(times.begin(), times.end());
 }
 
@@ -125,7 +129,7 @@ void Bench(const ModelFlags& model_flags, const CallFlags& call_flags, const Ben
   measured.load_ms = loading.milliseconds();
   const Call call(*model, call_flags, Call::Missing::kInvent);
   try {
-    MeasureRuns(call, flags.seconds, measured);
+    MeasureRuns(call, flags.seconds, call_flags.profile_folder, measured);
   } catch (const Error& error) {
     if (!call.has_invented_inputs() || error.code() == Code::kNotFound) throw;
     Fail(error.code(), "{}\nThe inputs were made up. Give real ones with --input: {}",

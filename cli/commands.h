@@ -22,6 +22,7 @@ struct CallFlags {
   std::vector<std::string> fetches;
   // Empty, or the values of black and white.
   std::vector<double> pixel_range;
+  std::string profile_folder;
 };
 
 struct RunFlags {

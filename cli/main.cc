@@ -79,6 +79,8 @@ void AddCallFlags(CLI::App& command, ModelFlags& model, CallFlags& call) {
   command.add_option("--threads", model.threads, "Default: TAILRACE_NUM_THREADS, or every core")
       ->check(CLI::Range(1, kMostThreads))
       ->option_text("N");
+  command.add_option("--profile", call.profile_folder, "Record each op's time here")
+      ->type_name("DIR");
 }
 
 void AddDebugFlags(CLI::App& run, RunFlags& flags) {

@@ -9,6 +9,7 @@
 #include "cli/stopwatch.h"
 #include "cli/values/npy.h"
 #include "debug/debugger.h"
+#include "profile/profiler.h"
 
 namespace tailrace::cli {
 namespace {
@@ -81,9 +82,12 @@ void Run(const ModelFlags& model_flags, const CallFlags& call_flags, const RunFl
   }
 
   StartDebugging(flags);
+  const std::string& logdir = call_flags.profile_folder;
+  if (!logdir.empty()) profile::Start(logdir);
   const Stopwatch running;
   const std::vector<Tensor> results = call.Run();
   const double run_ms = running.milliseconds();
+  if (!logdir.empty()) profile::Stop(true);
   std::vector<std::string> paths;
   if (!flags.output_folder.empty())
     paths = WriteOutputs(flags.output_folder, call.outputs(), results);

@@ -2,11 +2,13 @@
 
 #include <sys/mman.h>
 
+#include <atomic>
 #include <cstdint>
 #include <cstdlib>
 #include <vector>
 
 #include "base/error.h"
+#include "base/usage.h"
 
 namespace tailrace {
 namespace {
@@ -23,6 +25,22 @@ constexpr size_t kBytesPerList = 16 << 10;
 constexpr size_t kHugePage = 2 << 20;
 constexpr size_t kLargestKeptScratch = 64 << 20;
 
+// Only calls to the system count, so that a recycled block costs no atomic operation.
+alignas(kAlignment) std::atomic<int64_t> held_bytes{0};
+std::atomic<int64_t> peak_bytes{0};
+
+void CountTaken(size_t bytes) {
+  const auto count = static_cast<int64_t>(bytes);
+  const int64_t held = held_bytes.fetch_add(count, std::memory_order_relaxed) + count;
+  for (int64_t peak = PeakBytes(); held > peak && !peak_bytes.compare_exchange_weak(peak, held);) {
+  }
+}
+
+void FreeToSystem(void* block, size_t bytes) {
+  held_bytes.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+  std::free(block);
+}
+
 struct FreeNode {
   FreeNode* next;
 };
@@ -38,8 +56,10 @@ thread_local FreeLists free_lists;
 struct FreeListCloser {
   ~FreeListCloser() {
     free_lists.state = FreeLists::kClosed;
+    size_t bytes = 0;
     for (FreeNode*& head : free_lists.heads) {
-      while (head) std::free(std::exchange(head, head->next));
+      bytes += kAlignment;
+      while (head) FreeToSystem(std::exchange(head, head->next), bytes);
     }
   }
 };
@@ -57,6 +77,7 @@ void* AllocateFromSystem(size_t bytes) {
   void* block = nullptr;
   TR_CHECK(posix_memalign(&block, kAlignment, bytes) == 0, kResourceExhausted,
            "out of memory: could not allocate {} bytes", bytes);
+  CountTaken(bytes);
   if (bytes >= 2 * kHugePage) {
     // Fewer page faults on first touch and fewer TLB misses after it.
     const size_t skip = -reinterpret_cast<uintptr_t>(block) % kHugePage;
@@ -87,15 +108,21 @@ void* AllocateBlock(size_t bytes) {
 
 void FreeBlock(void* block, size_t bytes) noexcept {
   const size_t size_class = SizeClass(bytes);
-  if (!kRecycle || size_class >= kSizeClasses) return std::free(block);
+  if (!kRecycle || size_class >= kSizeClasses) return FreeToSystem(block, bytes);
   FreeLists& lists = free_lists;
   const bool is_open = lists.state == FreeLists::kOpen || OpenFreeLists(lists);
   if (!is_open || lists.lengths[size_class] * (size_class + 1) * kAlignment >= kBytesPerList) {
-    return std::free(block);
+    return FreeToSystem(block, (size_class + 1) * kAlignment);
   }
   lists.heads[size_class] = new (block) FreeNode{lists.heads[size_class]};
   ++lists.lengths[size_class];
 }
+
+int64_t HeldBytes() { return held_bytes.load(std::memory_order_relaxed); }
+
+int64_t PeakBytes() { return peak_bytes.load(std::memory_order_relaxed); }
+
+void ResetPeakBytes() { peak_bytes = HeldBytes(); }
 
 Scratch::Scratch(size_t bytes) {
   ScratchStack& stack = scratch_stack;

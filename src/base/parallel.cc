@@ -10,6 +10,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/thread_pool.h"
+#include "base/usage.h"
 
 namespace tailrace {
 namespace {
@@ -20,6 +21,7 @@ constexpr int kRangesPerThread = 4;
 
 std::atomic<int> default_threads{0};
 thread_local int scoped_threads = 0;
+thread_local int threads_used = 1;
 
 // The numbers at the start of a small file; those that are missing stay 0.
 std::pair<long, long> ReadNumbers(const char* path) {
@@ -64,6 +66,8 @@ int ThreadCount() {
   return from_environment;
 }
 
+int TakeThreadsUsed() { return std::exchange(threads_used, 1); }
+
 void SetDefaultThreadCount(int threads) { default_threads = std::clamp(threads, 0, kMaxThreads); }
 
 ScopedThreadCount::ScopedThreadCount(int threads) {
@@ -83,7 +87,10 @@ void ParallelTasks(int64_t count, FunctionRef<void(int64_t)> body) {
       const int64_t end = std::min(count, (index + 1) * group);
       for (int64_t task = index * group; task < end; ++task) body(task);
     };
-    if (ThreadPool::Instance().TryRun(CeilDiv(count, group), threads, run_group)) return;
+    if (ThreadPool::Instance().TryRun(CeilDiv(count, group), threads, run_group)) {
+      threads_used = std::max<int>(threads_used, std::min<int64_t>(threads, count));
+      return;
+    }
   }
   for (int64_t task = 0; task < count; ++task) body(task);
 }

@@ -6,12 +6,12 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <system_error>
 #include <thread>
 
 #include "base/denormals.h"
 #include "base/parallel.h"
+#include "base/process.h"
 
 namespace tailrace {
 namespace {
@@ -87,18 +87,13 @@ bool ThreadPool::TryRun(int64_t tasks, int threads, FunctionRef<void(int64_t)> b
 }
 
 void ThreadPool::StartWorkers(int count) {
-  // Workers inherit this mask, which leaves the host program's signals to its own threads.
-  sigset_t blocked, saved;
-  sigfillset(&blocked);
-  for (int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_SETMASK, &blocked, &saved);
+  const ScopedBlockSignals blocked;
   try {
     for (; workers_ < count; ++workers_) std::thread(&ThreadPool::Work, this, workers_).detach();
   } catch (const std::exception&) {
     // At the process's thread limit, the threads that did start do all the work.
     workers_ = count;
   }
-  pthread_sigmask(SIG_SETMASK, &saved, nullptr);
 }
 
 bool ThreadPool::RunOneTask() {

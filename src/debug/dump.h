@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/process.h"
 #include "base/string_map.h"
 #include "debug/dump_options.h"
 #include "debug/event_files.h"

@@ -1,7 +1,6 @@
 #include "debug/event_files.h"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/process.h"
 
 namespace tailrace::debug {
 namespace {
@@ -37,18 +37,7 @@ int64_t RecordSize(std::string_view data) {
   return tfdbg::kRecordHeaderSize + data.size() + tfdbg::kChecksumSize;
 }
 
-// Writing past the limit would raise a signal that ends the process.
-bool FitsFileSizeLimit(int64_t size) {
-  rlimit limit;
-  return getrlimit(RLIMIT_FSIZE, &limit) != 0 || static_cast<rlim_t>(size) <= limit.rlim_cur;
-}
-
 }  // namespace
-
-std::string HostName() {
-  char name[256] = {};
-  return gethostname(name, sizeof(name) - 1) == 0 ? EscapeForTerminal(name) : "localhost";
-}
 
 EventFiles::Output::~Output() {
   if (descriptor >= 0) close(descriptor);

@@ -54,6 +54,4 @@ class EventFiles {
   bool has_failed_ = false;
 };
 
-std::string HostName();
-
 }  // namespace tailrace::debug

@@ -8,7 +8,7 @@ from project import ROOT
 
 LAYERS = [
     "base", "wire", "simd", "tensor", "checkpoint", "op", "kernels",
-    "graph", "plan", "eager", "model", "debug", "capi", "plugin",
+    "graph", "plan", "eager", "model", "debug", "profile", "capi", "plugin",
 ]  # fmt: skip
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 

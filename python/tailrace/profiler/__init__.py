@@ -1,0 +1,3 @@
+"""Profiles: recording them, and reading them."""
+
+from tailrace.profiler import experimental as experimental
