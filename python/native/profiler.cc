@@ -14,7 +14,10 @@ void StopProfile(bool save) {
   profile::Stop(save);
 }
 
-nb::object BeginTrace() { return profile::IsRecording() ? nb::int_(profile::NowNs()) : nb::none(); }
+nb::object BeginTrace() {
+  if (!profile::IsRecording()) return nb::none();
+  return nb::int_(profile::NowNs());
+}
 
 void EndTrace(nb::handle name, const nb::dict& values, int64_t start_ns) {
   profile::Metadata metadata;
