@@ -104,6 +104,8 @@ struct Rank {
   std::vector<Api> apis;
   std::vector<Gap> gaps;
   std::vector<Step> steps;
+  // Earlier steps of a long run, which count in `ops` and `nodes` but are not in `steps`.
+  int64_t unlisted_steps = 0;
   std::optional<int64_t> peak_memory_bytes;
 
   // Where figures came from and what is absent, as sentences.
