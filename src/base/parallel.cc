@@ -9,6 +9,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/per_thread.h"
 #include "base/thread_pool.h"
 #include "base/usage.h"
 
@@ -20,8 +21,11 @@ constexpr int kMaxThreads = 1024;
 constexpr int kRangesPerThread = 4;
 
 std::atomic<int> default_threads{0};
-thread_local int scoped_threads = 0;
 thread_local int threads_used = 1;
+
+struct Scope {
+  int threads;
+};
 
 // The numbers at the start of a small file; those that are missing stay 0.
 std::pair<long, long> ReadNumbers(const char* path) {
@@ -60,7 +64,7 @@ int ThreadsFromEnvironment() {
 }  // namespace
 
 int ThreadCount() {
-  if (const int threads = scoped_threads) return threads;
+  if (const int threads = PerThread<Scope>().threads) return threads;
   if (const int threads = default_threads.load(std::memory_order_relaxed)) return threads;
   static const int from_environment = ThreadsFromEnvironment();
   return from_environment;
@@ -71,11 +75,12 @@ int TakeThreadsUsed() { return std::exchange(threads_used, 1); }
 void SetDefaultThreadCount(int threads) { default_threads = std::clamp(threads, 0, kMaxThreads); }
 
 ScopedThreadCount::ScopedThreadCount(int threads) {
-  if (threads > 0) saved_ = std::exchange(scoped_threads, std::min(threads, kMaxThreads));
+  if (threads > 0)
+    saved_ = std::exchange(PerThread<Scope>().threads, std::min(threads, kMaxThreads));
 }
 
 ScopedThreadCount::~ScopedThreadCount() {
-  if (saved_ >= 0) scoped_threads = saved_;
+  if (saved_ >= 0) PerThread<Scope>().threads = saved_;
 }
 
 void ParallelTasks(int64_t count, FunctionRef<void(int64_t)> body) {

@@ -49,7 +49,7 @@ TF_DeviceList* TFE_ContextListDevices(TFE_Context* context, TF_Status* status) {
   return Guard(status, [&] { return Unwrap(context), NewDeviceList("TFE_ContextListDevices"); });
 }
 
-void TFE_ContextClearCaches(TFE_Context*) { ClearKernelCache(); }
+void TFE_ContextClearCaches(TFE_Context*) { KernelCache::Clear(); }
 
 TFE_TensorHandle* TFE_NewTensorHandle(const TF_Tensor* tensor, TF_Status* status) {
   return Guard(status, [&] {

@@ -1,4 +1,5 @@
 // Eager calls. A warm call of a small op takes nothing from the heap.
+#include "base/per_thread.h"
 #include "capi/attr_args.h"
 #include "capi/device.h"
 #include "capi/eager.h"
@@ -14,26 +15,21 @@ struct TFE_Op {
   std::string device;
   DeferredError mistake;
   bool has_run = false;
-  // How many of the op's first arguments have been added, each in one call.
-  size_t whole_arguments = 0;
-  bool has_stopped_counting = false;
 };
 
 namespace {
 
-// The thread's last deleted op, kept with its arrays for the next one. It is trivially
-// destructible, so that an op deleted while the thread exits still finds it.
+// The thread's last deleted op, kept with its arrays for the next one.
 struct SpareOp {
   TFE_Op* op;
   enum : uint8_t { kUnused, kOpen, kClosed } state;
 };
-thread_local SpareOp spare_op;
 
 struct SpareOpCloser {
-  ~SpareOpCloser() { delete std::exchange(spare_op, {nullptr, SpareOp::kClosed}).op; }
+  ~SpareOpCloser() { delete std::exchange(PerThread<SpareOp>(), {nullptr, SpareOp::kClosed}).op; }
 };
 
-[[gnu::noinline]] bool Open(SpareOp& spare) {
+[[gnu::cold, gnu::noinline]] bool Open(SpareOp& spare) {
   // Recycling would hide a use after free from AddressSanitizer.
 #ifndef __SANITIZE_ADDRESS__
   if (spare.state == SpareOp::kUnused) {
@@ -47,42 +43,24 @@ struct SpareOpCloser {
 const EagerOp& Call(const TFE_Op* op) { return Deref(op, "the op").call; }
 EagerOp& Call(TFE_Op* op) { return Deref(op, "the op").call; }
 
-void ForgetInputs(TFE_Op& op) {
+[[gnu::noinline]] void ForgetInputs(TFE_Op& op) {
+  op.call.ClearInputs();
   op.has_run = false;
-  op.whole_arguments = 0;
-  op.has_stopped_counting = false;
 }
 
 // TensorFlow lets go of an op's inputs when it runs, so a caller may give it new ones.
-EagerOp& CallTakingInputs(TFE_Op* op) {
+inline EagerOp& CallTakingInputs(TFE_Op* op) {
   EagerOp& call = Call(op);
   if (op->has_run) [[unlikely]] {
-    Attrs attrs = std::move(call.attrs());
-    call.Reset(Ref<EagerContext>::Share(&call.context()), call.schema().name);
-    call.attrs() = std::move(attrs);
     ForgetInputs(*op);
   }
   return call;
 }
 
-void CountArgument(TFE_Op& op, bool is_list) {
-  const std::vector<ArgSchema>& arguments = op.call.schema().inputs;
-  op.has_stopped_counting = op.has_stopped_counting || op.whole_arguments == arguments.size() ||
-                            arguments[op.whole_arguments].is_list() != is_list;
-  if (!op.has_stopped_counting) ++op.whole_arguments;
-}
-
 // In TensorFlow an input sets the attributes that it implies, and later values for them are
 // ignored. Generated bindings rely on it: they add the inputs, then set each attribute's default.
 bool IsSetByAnInput(const TFE_Op* op, const char* name) {
-  if (!op || !name || !*name) return false;
-  for (size_t i = 0; i < op->whole_arguments; ++i) {
-    const ArgSchema& argument = op->call.schema().inputs[i];
-    if (argument.type_attr == name || argument.type_list_attr == name ||
-        argument.number_attr == name)
-      return true;
-  }
-  return false;
+  return op && name && op->call.IsImplied(name);
 }
 
 void SetAttr(TFE_Op* op, const char* name, AttrValue value) {
@@ -110,17 +88,18 @@ int LengthSoFar(EagerOp& call, const std::vector<ArgSchema>& arguments, const ch
 
 // A result is made foreign at once. Resolving it then copies nothing and, as in TensorFlow, what
 // the caller writes to the resolved tensor shows in the handle.
-TensorHandle* NewResult(Tensor& value) {
+void MarkForeign(const Tensor& value) {
   if (value.is_exclusive() && !kObjectTypes.contains(value.dtype())) value.buffer()->MarkForeign();
-  return new TensorHandle(std::move(value));
 }
 
 }  // namespace
 
 TFE_Op* TFE_NewOp(TFE_Context* context, const char* op_or_function, TF_Status* status) {
   return Guard(status, [&] {
-    std::unique_ptr<TFE_Op> op(std::exchange(spare_op.op, nullptr));
-    if (!op) op = std::make_unique<TFE_Op>();
+    std::unique_ptr<TFE_Op> op(std::exchange(PerThread<SpareOp>().op, nullptr));
+    if (!op) [[unlikely]] {
+      op = std::make_unique<TFE_Op>();
+    }
     op->call.Reset(Ref<EagerContext>::Share(&Unwrap(context)),
                    Text(op_or_function, "the op's name"));
     return HandOut({"TFE_Op"}, op.release(), "TFE_NewOp");
@@ -133,9 +112,9 @@ void TFE_DeleteOp(TFE_Op* op) {
   op->call.Clear();
   op->device.clear();
   op->mistake.Clear();
-  ForgetInputs(*op);
-  SpareOp& spare = spare_op;
-  if (!spare.op && (spare.state == SpareOp::kOpen || Open(spare))) {
+  op->has_run = false;
+  SpareOp& spare = PerThread<SpareOp>();
+  if (!spare.op && (spare.state == SpareOp::kOpen || Open(spare))) [[likely]] {
     spare.op = op;
   } else {
     delete op;
@@ -147,7 +126,7 @@ void TFE_OpReset(TFE_Op* op, const char* op_or_function, const char* device, TF_
     EagerOp& call = Call(op);
     call.Reset(Ref<EagerContext>::Share(&call.context()), Text(op_or_function, "the op's name"));
     op->mistake.Clear();
-    ForgetInputs(*op);
+    op->has_run = false;
     op->device = device ? CanonicalDeviceName(device) : "";
   });
 }
@@ -156,19 +135,20 @@ void TFE_Execute(TFE_Op* op, TFE_TensorHandle** results, int* count, TF_Status* 
   Guard(status, [&] {
     EagerOp& call = Call(op);
     op->mistake.Raise();
-    const size_t room = Array(results, Deref(count, "the count"), "the array of results").size();
-    const std::span<Tensor> values = call.Execute(room);
-    for (Tensor& value : values) *results++ = ExportHandle(NewResult(value), "TFE_Execute");
+    const std::span<TensorHandle*> room = Array(reinterpret_cast<TensorHandle**>(results),
+                                                Deref(count, "the count"), "the array of results");
+    const size_t made = call.Execute(room);
+    for (TensorHandle* result : room.first(made)) {
+      MarkForeign(result->tensor);
+      ExportHandle(result, "TFE_Execute");
+    }
     op->has_run = true;
-    *count = static_cast<int>(values.size());
+    *count = static_cast<int>(made);
   });
 }
 
 void TFE_OpAddInput(TFE_Op* op, TFE_TensorHandle* input, TF_Status* status) {
-  Guard(status, [&] {
-    CallTakingInputs(op).AddInput(Ref<TensorHandle>::Share(&Unwrap(input)));
-    CountArgument(*op, false);
-  });
+  Guard(status, [&] { CallTakingInputs(op).AddInput(Ref<TensorHandle>::Share(&Unwrap(input))); });
 }
 
 void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int count, TF_Status* status) {
@@ -176,9 +156,6 @@ void TFE_OpAddInputList(TFE_Op* op, TFE_TensorHandle** inputs, int count, TF_Sta
     const auto handles = Array(reinterpret_cast<TensorHandle**>(inputs), count, "the list");
     for (int i = 0; i < count; ++i) TR_REQUIRE(handles[i], "item {} of the list is null", i);
     CallTakingInputs(op).AddInputList(handles);
-    // An empty list implies no dtype, so counting stops there too.
-    op->has_stopped_counting |= count == 0;
-    CountArgument(*op, true);
   });
 }
 

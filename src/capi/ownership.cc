@@ -17,18 +17,11 @@ namespace {
 
 constexpr size_t kRememberedDeletes = 1 << 14;
 
-// One thread's share of the handle count, so that counting needs no locked instruction. When the
-// thread ends, its count stays and the next new thread carries on from it.
-struct alignas(64) HandleCounter {
-  std::atomic<int64_t> count{0};
-  std::atomic<bool> is_taken{true};
-  HandleCounter* next = nullptr;
-};
+using ownership::HandleCounter;
 
 std::atomic<HandleCounter*> counters{nullptr};
 // For threads that are exiting.
 std::atomic<int64_t> shared_count{0};
-thread_local HandleCounter* own_counter = nullptr;
 
 HandleCounter* TakeCounter() {
   for (HandleCounter* counter = counters; counter; counter = counter->next) {
@@ -40,18 +33,6 @@ HandleCounter* TakeCounter() {
   while (!counters.compare_exchange_weak(counter->next, counter)) {
   }
   return counter;
-}
-
-[[gnu::noinline]] void CountWithoutCounter(int change) {
-  struct Lease {
-    Lease() { own_counter = TakeCounter(); }
-    ~Lease() {
-      if (own_counter) std::exchange(own_counter, nullptr)->is_taken = false;
-    }
-  };
-  thread_local bool has_leased = false;
-  if (!std::exchange(has_leased, true)) thread_local const Lease lease;
-  shared_count += change;
 }
 
 struct Ledger {
@@ -121,11 +102,17 @@ namespace ownership {
 
 std::atomic<bool> is_checking{IsAskedForByEnvironment()};
 
-void CountHandles(int change) noexcept {
-  HandleCounter* counter = own_counter;
-  if (!counter) return CountWithoutCounter(change);
-  counter->count.store(counter->count.load(std::memory_order_relaxed) + change,
-                       std::memory_order_relaxed);
+void CountWithoutCounter(int change) noexcept {
+  struct Lease {
+    Lease() { PerThread<HandleCounter*>() = TakeCounter(); }
+    ~Lease() {
+      if (auto* counter = std::exchange(PerThread<HandleCounter*>(), nullptr))
+        counter->is_taken = false;
+    }
+  };
+  thread_local bool has_leased = false;
+  if (!std::exchange(has_leased, true)) thread_local const Lease lease;
+  shared_count += change;
 }
 
 void Record(ObjectKind kind, const void* object, const char* call, const Tensor* value) noexcept {

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "base/memory.h"
+#include "base/per_thread.h"
 #include "base/ref.h"
 
 namespace tailrace {
@@ -30,9 +31,29 @@ inline constexpr ObjectKind kContextKind{"TFE_Context", true};
 
 namespace ownership {
 
-extern std::atomic<bool> is_checking;
+template <class T>
+concept Counted = requires(T& object) {
+  object.Release();
+};
 
-void CountHandles(int change) noexcept;
+[[gnu::visibility("hidden")]] extern std::atomic<bool> is_checking;
+
+// One thread's share of the handle count, so that counting needs no locked instruction. When the
+// thread ends, its count stays and the next new thread carries on from it.
+struct alignas(64) HandleCounter {
+  std::atomic<int64_t> count{0};
+  std::atomic<bool> is_taken{true};
+  HandleCounter* next = nullptr;
+};
+
+[[gnu::cold]] void CountWithoutCounter(int change) noexcept;
+inline void CountHandles(int change) noexcept {
+  HandleCounter* counter = PerThread<HandleCounter*>();
+  if (!counter) return CountWithoutCounter(change);
+  counter->count.store(counter->count.load(std::memory_order_relaxed) + change,
+                       std::memory_order_relaxed);
+}
+
 [[gnu::cold]] void Record(ObjectKind kind, const void* object, const char* call,
                           const Tensor* value) noexcept;
 // Reports a second delete, and returns false for it.
@@ -44,7 +65,7 @@ void CountHandles(int change) noexcept;
 template <class T>
 [[gnu::cold]] bool CheckedDelete(T* object, const char* call) {
   if (!RecordDelete(object, call)) return false;
-  if constexpr (std::is_base_of_v<RefCounted, T>) {
+  if constexpr (Counted<T>) {
     if (!object->is_unique()) return object->Release(), true;
   }
   object->~T();
@@ -75,7 +96,7 @@ void TakeBack(ObjectKind kind, T* object, const char* call) noexcept {
   if (!object) return;
   if (IsCheckingLeaks()) [[unlikely]] {
     if (!ownership::CheckedDelete(object, call)) return;
-  } else if constexpr (std::is_base_of_v<RefCounted, T>) {
+  } else if constexpr (ownership::Counted<T>) {
     object->Release();
   } else {
     delete object;

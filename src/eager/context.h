@@ -5,6 +5,7 @@
 
 #include "base/mutex.h"
 #include "base/ref.h"
+#include "eager/light_ref_counted.h"
 #include "graph/function_library.h"
 #include "op/environment.h"
 #include "op/resource_table.h"
@@ -12,7 +13,7 @@
 namespace tailrace {
 
 // The state that eager ops share. Many threads may use one context at once.
-class EagerContext final : public RefCounted {
+class EagerContext final : public LightRefCounted<EagerContext> {
  public:
   // 0 threads means the process's default.
   explicit EagerContext(int threads = 0) : threads_(threads) {}

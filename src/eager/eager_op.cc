@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "eager/kernel_cache.h"
 #include "kernels/registry.h"
+#include "op/bound_op-inl.h"
 #include "op/environment.h"
 #include "op/observer.h"
 #include "op/watched_graph.h"
@@ -30,6 +31,11 @@ void RequireRoom(size_t outputs, size_t room) {
   TR_REQUIRE(outputs <= room, "there are {} outputs, but room for only {}", outputs, room);
 }
 
+[[gnu::noinline]] size_t MoveToHandles(std::span<Tensor> values, std::span<TensorHandle*> handles) {
+  for (size_t i = 0; i < values.size(); ++i) handles[i] = new TensorHandle(std::move(values[i]));
+  return values.size();
+}
+
 [[gnu::noinline]] void ExecuteObserved(const BoundOp& op, std::span<Tensor* const> inputs,
                                        std::span<Tensor> outputs, const CallSite& site,
                                        RunEnvironment environment) {
@@ -51,88 +57,92 @@ void RequireRoom(size_t outputs, size_t room) {
 
 }  // namespace
 
-void EagerOp::Reset(Ref<EagerContext> context, std::string_view name) {
-  const OpSchema* schema = FindOp(name);
-  std::shared_ptr<const Function> function = schema ? nullptr : context->library()->Find(name);
-  if (!schema) schema = function ? &function->signature() : &GetOp(name);
-  if (context_) Clear();
-  schema_ = schema;
+const OpSchema& EagerOp::Restart(EagerContext& context, const OpSchema* op, std::string_view name) {
+  std::shared_ptr<const Function> function = op ? nullptr : context.library()->Find(name);
+  if (!op) op = function ? &function->signature() : &GetOp(name);
+  Clear();
   function_ = std::move(function);
-  context_ = std::move(context);
-}
-
-void EagerOp::Clear() {
-  attrs_.Clear();
-  handles_.clear();
-  inputs_.clear();
-  input_types_.clear();
-  list_lengths_.clear();
-  for (Tensor& output : outputs_) output.Deallocate();
-  function_.reset();
-  context_ = nullptr;
-}
-
-void EagerOp::Append(Ref<TensorHandle> input) {
-  inputs_.push_back(&input->tensor);
-  input_types_.push_back(input->tensor.dtype());
-  handles_.push_back(std::move(input));
-}
-
-void EagerOp::AddInput(Ref<TensorHandle> input) {
-  Append(std::move(input));
-  list_lengths_.push_back(1);
+  return *op;
 }
 
 void EagerOp::AddInputList(std::span<TensorHandle* const> inputs) {
-  for (TensorHandle* input : inputs) Append(Ref<TensorHandle>::Share(input));
-  list_lengths_.push_back(static_cast<int>(inputs.size()));
+  signature_.BeginList();
+  for (TensorHandle* input : inputs) AddInput(Ref<TensorHandle>::Share(input));
+  signature_.EndList();
 }
 
-Attrs EagerOp::CompleteAttrs() const {
-  Attrs attrs = attrs_;
-  schema_->InferAttrs(input_types_, list_lengths_, attrs);
-  schema_->CompleteAttrs(attrs);
-  return attrs;
+bool EagerOp::IsImplied(std::string_view attr) const {
+  const auto given = std::span(schema_->inputs).first(signature_.CountWholeArguments(*schema_));
+  return !attr.empty() && std::any_of(given.begin(), given.end(), [&](const ArgSchema& argument) {
+    return argument.type_attr == attr || argument.type_list_attr == attr ||
+           argument.number_attr == attr;
+  });
 }
 
-std::span<Tensor> EagerOp::ExecuteOp(size_t max_outputs, const RunEnvironment& environment) {
-  const std::shared_ptr<const BoundOp> op =
-      FindKernel({*schema_, attrs_, input_types_, list_lengths_});
-  const size_t count = op->output_types().size();
-  RequireRoom(count, max_outputs);
-  if (outputs_.size() < count) outputs_.resize(count);
-  const std::span<Tensor> outputs(outputs_.data(), count);
+void EagerOp::ClearOutputs() { outputs_.clear(); }
 
-  LazyRoutines routines(*context_);
-  const CallSite site{.node_name = schema_->name, .functions = &routines};
-  if (environment.observer) [[unlikely]] {
-    ExecuteObserved(*op, inputs_, outputs, site, environment);
-  } else {
-    op->Execute(inputs_, outputs, site, environment);
-  }
-  return outputs;
-}
-
-std::span<Tensor> EagerOp::CallFunction(size_t max_outputs, const RunEnvironment& environment) {
-  const auto attrs = std::make_shared<const Attrs>(CompleteAttrs());
-  schema_->CheckInputTypes(*attrs, input_types_);
-  RequireRoom(schema_->OutputTypes(*attrs).size(), max_outputs);
-  std::vector<Tensor> arguments;
-  for (const Tensor* input : inputs_) arguments.push_back(*input);
-  context_->routines()->Find({function_->name(), attrs}).Call(arguments, outputs_, environment);
-  return outputs_;
-}
-
-std::span<Tensor> EagerOp::Execute(size_t max_outputs) try {
+template <class Body>
+[[gnu::always_inline]] inline auto EagerOp::InEnvironment(const Body& body) try {
   const ScopedFlushDenormals flush;
   const ScopedThreadCount threads(context_->threads());
-  const RunEnvironment environment{.resources = &context_->resources(),
-                                   .observer = ActiveObserver()};
-  return function_ ? CallFunction(max_outputs, environment) : ExecuteOp(max_outputs, environment);
+  return body(RunEnvironment{.resources = &context_->resources(), .observer = ActiveObserver()});
 } catch (...) {
   Error error = CurrentError();
   error.Blame(schema_->name);
   throw Error(std::move(error));
+}
+
+[[gnu::always_inline]] inline void EagerOp::Run(const BoundOp& op, std::span<Tensor> outputs,
+                                                const RunEnvironment& environment) {
+  LazyRoutines routines(*context_);
+  const CallSite site{.node_name = schema_->name, .functions = &routines};
+  if (environment.observer) [[unlikely]] {
+    ExecuteObserved(op, inputs_, outputs, site, environment);
+  } else {
+    ExecuteInline(op, inputs_, outputs, site, environment);
+  }
+}
+
+void EagerOp::CallOp(const BoundOp& op, size_t max_outputs, const RunEnvironment& environment) {
+  RequireRoom(op.output_types().size(), max_outputs);
+  outputs_.resize(op.output_types().size());
+  Run(op, outputs_, environment);
+}
+
+void EagerOp::CallFunction(size_t max_outputs, const RunEnvironment& environment) {
+  const auto attrs = std::make_shared<const Attrs>(CompleteAttrs());
+  schema_->CheckInputTypes(*attrs, signature_.Types());
+  RequireRoom(schema_->OutputTypes(*attrs).size(), max_outputs);
+  std::vector<Tensor> arguments;
+  for (const Tensor* input : inputs_) arguments.push_back(*input);
+  context_->routines()->Find({function_->name(), attrs}).Call(arguments, outputs_, environment);
+}
+
+std::span<Tensor> EagerOp::Execute(size_t max_outputs) {
+  InEnvironment([&](const RunEnvironment& environment) {
+    if (function_) return CallFunction(max_outputs, environment);
+    CallOp(KernelCache::Find({*schema_, attrs_, signature_})->op(), max_outputs, environment);
+  });
+  return outputs_;
+}
+
+size_t EagerOp::Execute(std::span<TensorHandle*> results) {
+  return InEnvironment([&](const RunEnvironment& environment) -> size_t {
+    if (function_) [[unlikely]] {
+      CallFunction(results.size(), environment);
+      return MoveToHandles(outputs_, results);
+    }
+    const Ref<CachedKernel> kernel = KernelCache::Find({*schema_, attrs_, signature_});
+    if (kernel->op().output_types().size() != 1 || results.empty()) [[unlikely]] {
+      CallOp(kernel->op(), results.size(), environment);
+      return MoveToHandles(outputs_, results);
+    }
+    // A sole output is made in its handle.
+    Ref<TensorHandle> result = MakeRef<TensorHandle>();
+    Run(kernel->op(), {&result->tensor, 1}, environment);
+    results[0] = result.release();
+    return 1;
+  });
 }
 
 std::vector<Tensor> RunOp(EagerContext& context, std::string_view name,

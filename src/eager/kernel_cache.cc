@@ -1,53 +1,18 @@
 #include "eager/kernel_cache.h"
 
 #include <algorithm>
-#include <array>
 #include <vector>
-
-#include "base/arithmetic.h"
-#include "op/schema.h"
 
 namespace tailrace {
 namespace {
 
-constexpr size_t kSets = 128;
-constexpr size_t kWays = 4;
-
-struct Entry {
-  uint64_t hash = 0;
-  Attrs attrs;
-  SmallVector<DType, 4> input_types;
-  SmallVector<int, 4> list_lengths;
-  std::shared_ptr<const BoundOp> op;
-
-  bool Matches(const KernelKey& key) const {
-    const auto equal = [](const auto& a, const auto& b) {
-      return std::equal(a.begin(), a.end(), b.begin(), b.end());
-    };
-    return &op->schema() == &key.schema && equal(input_types, key.input_types) &&
-           equal(list_lengths, key.list_lengths) && attrs == key.attrs;
-  }
-};
-
-// Each set is ordered from the most recently used entry to the least.
-using Set = std::array<std::unique_ptr<Entry>, kWays>;
-thread_local std::vector<Set> cache;
-
-uint64_t Hash(const KernelKey& key) {
-  uint64_t hash = HashCombine(reinterpret_cast<uintptr_t>(&key.schema), key.attrs.Hash());
-  for (DType dtype : key.input_types) hash = HashCombine(hash, static_cast<uint64_t>(dtype));
-  return hash;
-}
-
-std::shared_ptr<const BoundOp> Bind(const KernelKey& key) {
-  Attrs attrs = key.attrs;
-  key.schema.InferAttrs(key.input_types, key.list_lengths, attrs);
-  key.schema.CompleteAttrs(attrs);
-  key.schema.CheckInputTypes(attrs, key.input_types);
+Attrs CheckedAttrs(const KernelKey& key) {
+  Attrs attrs = key.inputs.CompleteAttrs(key.schema, key.attrs);
+  key.schema.CheckInputTypes(attrs, key.inputs.Types());
   const std::vector<DType> output_types = key.schema.OutputTypes(attrs);
   TR_CHECK(std::none_of(output_types.begin(), output_types.end(), IsRef), kUnimplemented,
            "an op with a reference output runs only in a graph; use resource variables");
-  return std::make_shared<BoundOp>(key.schema, std::move(attrs));
+  return attrs;
 }
 
 // Tensors can be large, and would stay alive for as long as their entry.
@@ -59,24 +24,39 @@ bool HoldsTensor(const Attrs& attrs) {
 
 }  // namespace
 
-std::shared_ptr<const BoundOp> FindKernel(const KernelKey& key) {
-  std::vector<Set>& sets = cache;
-  if (sets.empty()) sets.resize(kSets);
-  const uint64_t hash = Hash(key);
-  Set& set = sets[hash % kSets];
-  for (size_t way = 0; way < kWays && set[way]; ++way) {
-    if (set[way]->hash != hash || !set[way]->Matches(key)) continue;
-    if (way > 0) std::swap(set[way], set[0]);
-    return set[0]->op;
-  }
-  std::shared_ptr<const BoundOp> op = Bind(key);
-  if (HoldsTensor(key.attrs)) return op;
-  std::rotate(set.begin(), set.end() - 1, set.end());
-  set[0] = std::make_unique<Entry>(Entry{hash, key.attrs, SmallVector<DType, 4>(key.input_types),
-                                         SmallVector<int, 4>(key.list_lengths), op});
-  return op;
+CachedKernel::CachedKernel(const KernelKey& key)
+    : attrs_(key.attrs), inputs_(key.inputs), op_(key.schema, CheckedAttrs(key)) {}
+
+void CachedKernel::Destroy() { delete this; }
+
+KernelCache& KernelCache::Own() {
+  struct Closer {
+    ~Closer() { Clear(); }
+  };
+  thread_local Closer closer;
+  KernelCache*& cache = PerThread<KernelCache*>();
+  if (!cache) cache = new KernelCache;
+  return *cache;
 }
 
-void ClearKernelCache() { cache.clear(); }
+void KernelCache::Clear() { delete std::exchange(PerThread<KernelCache*>(), nullptr); }
+
+Ref<CachedKernel> KernelCache::Search(const OpSchema& schema, const Attrs& attrs,
+                                      const InputSignature& inputs) {
+  const KernelKey key = {schema, attrs, inputs};
+  const size_t index = SetIndex(key, attrs.Hash());
+  for (Set& set = Own().sets_[index]; Ref<CachedKernel> & entry : set) {
+    if (!entry || !entry->MatchesInputs(key) || entry->attrs() != attrs) continue;
+    std::swap(entry, set[0]);
+    return set[0];
+  }
+  // Making a custom op's kernel runs foreign code, which may clear the cache.
+  Ref<CachedKernel> kernel = MakeRef<CachedKernel>(key);
+  if (HoldsTensor(key.attrs)) return kernel;
+  Set& set = Own().sets_[index];
+  std::rotate(set.begin(), set.end() - 1, set.end());
+  set[0] = kernel;
+  return kernel;
+}
 
 }  // namespace tailrace

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cstring>
 #include <memory>
 
-#include "base/arithmetic.h"
 #include "kernels/add_ops.h"
 
 namespace tailrace {
@@ -39,6 +39,38 @@ const OpSchema* FindCustomOp(std::string_view name) {
   return found != ops.end() && (*found)->name == name ? *found : nullptr;
 }
 
+// A name's length and its two ends, which are all of a short one.
+struct NameKey {
+  static constexpr size_t kLongestWhole = 16;
+
+  NameKey() = default;
+  explicit NameKey(std::string_view name) : size(name.size()) {
+    if (size >= 8) {
+      ReadEnds<uint64_t>(name);
+    } else if (size >= 4) {
+      ReadEnds<uint32_t>(name);
+    } else {
+      for (unsigned char c : name) head = head << 8 | c;
+    }
+  }
+
+  template <class Word>
+  void ReadEnds(std::string_view name) {
+    Word first, last;
+    std::memcpy(&first, name.data(), sizeof(Word));
+    std::memcpy(&last, name.data() + size - sizeof(Word), sizeof(Word));
+    head = first;
+    tail = last;
+  }
+
+  uint64_t Hash() const { return (head * 31 + tail + size) * 0x9e3779b97f4a7c15 >> 48; }
+  bool operator==(const NameKey&) const = default;
+
+  size_t size = 0;
+  uint64_t head = 0;
+  uint64_t tail = 0;
+};
+
 // An open-addressed table, because eager execution looks up a name on every call.
 class Registry {
  public:
@@ -51,11 +83,13 @@ class Registry {
     size_t count = 0;
     for (OpTable table : tables) count += table.size();
     slots_ = std::vector<Slot>(std::bit_ceil(2 * count));
+    mask_ = slots_.size() - 1;
     for (OpTable table : tables) {
       for (const OpDef& def : table) {
         Slot& slot = SlotFor(def.name);
         TR_CHECK(!slot.def, kInternal, "the op {} is defined twice", def.name);
         slot.def = &def;
+        slot.key = NameKey(def.name);
       }
     }
   }
@@ -68,6 +102,18 @@ class Registry {
     if (!slot.def) return FindCustomOp(name);
     auto parsed = std::make_unique<OpSchema>(ParseSchema(*slot.def));
     return slot.schema.compare_exchange_strong(schema, parsed.get()) ? parsed.release() : schema;
+  }
+
+  // What Find gives for a short name that it has met before. Otherwise null.
+  const OpSchema* FindFamiliar(std::string_view name) const {
+    const NameKey key(name);
+    if (key.size > NameKey::kLongestWhole) return nullptr;
+    for (uint64_t hash = key.Hash();; ++hash) {
+      const Slot& slot = slots_[hash & mask_];
+      if (slot.key == key || !slot.def) [[likely]] {
+        return slot.schema.load(std::memory_order_acquire);
+      }
+    }
   }
 
   bool IsBuiltIn(std::string_view name) { return SlotFor(name).def != nullptr; }
@@ -84,20 +130,21 @@ class Registry {
 
  private:
   struct Slot {
+    NameKey key;
     const OpDef* def = nullptr;
     std::atomic<const OpSchema*> schema{nullptr};
   };
 
   Slot& SlotFor(std::string_view name) {
-    uint64_t hash = 0;
-    for (char c : name) hash = hash * 33 + c;
-    for (hash = HashCombine(0, hash);; ++hash) {
-      Slot& slot = slots_[hash & (slots_.size() - 1)];
-      if (!slot.def || slot.def->name == name) return slot;
+    const NameKey key(name);
+    for (uint64_t hash = key.Hash();; ++hash) {
+      Slot& slot = slots_[hash & mask_];
+      if (!slot.def || (slot.key == key && slot.def->name == name)) return slot;
     }
   }
 
   std::vector<Slot> slots_;
+  size_t mask_;
 };
 
 Registry& TheRegistry() {
@@ -106,9 +153,21 @@ Registry& TheRegistry() {
   return registry;
 }
 
+// Set once it is made. Unlike a call of TheRegistry, reading this needs no stack frame.
+std::atomic<const Registry*> made_registry = nullptr;
+
+[[gnu::noinline]] const OpSchema* FindUnfamiliar(std::string_view name) {
+  if (!made_registry.load(std::memory_order_relaxed)) made_registry = &TheRegistry();
+  return TheRegistry().Find(name);
+}
+
 }  // namespace
 
-const OpSchema* FindOp(std::string_view name) { return TheRegistry().Find(name); }
+[[gnu::flatten]] const OpSchema* FindOp(std::string_view name) {
+  const Registry* registry = made_registry.load(std::memory_order_acquire);
+  const OpSchema* schema = registry ? registry->FindFamiliar(name) : nullptr;
+  return schema ? schema : FindUnfamiliar(name);
+}
 
 const OpSchema& GetOp(std::string_view name) {
   const OpSchema* schema = FindOp(name);

@@ -1,5 +1,6 @@
 #include "op/bound_op.h"
 
+#include "op/bound_op-inl.h"
 #include "op/custom_op_def.h"
 #include "op/schema.h"
 
@@ -17,30 +18,15 @@ BoundOp::BoundOp(const OpSchema& schema, Attrs attrs) : schema_(schema), attrs_(
 
 bool BoundOp::InferShapes(std::span<Tensor* const> inputs, std::span<Tensor> outputs,
                           GraphFacts* facts) const {
-  static const Shape& unknown = *new Shape(Shape::Unknown());
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    outputs[i].Deallocate();
-    outputs[i].Describe(output_types_[i]);
-    outputs[i].Describe(unknown);
-  }
-  // Only graph construction uses a custom op's shape function, as in TensorFlow.
-  if (IsCustom(schema_) && !facts) return true;
   ShapeContext context(attrs_, inputs, outputs, facts);
-  kernel_->InferShapes(context);
+  InferShapesInline(*this, context, outputs, facts != nullptr);
   return !context.missed_value();
 }
 
 void BoundOp::Execute(std::span<Tensor* const> inputs, std::span<Tensor> outputs,
                       const CallSite& site, const RunEnvironment& environment,
                       std::span<const Tensor* const> constants, PackedWeights* packed) const {
-  InferShapes(inputs, outputs);
-  const KernelContext base(attrs_, inputs, outputs);
-  Params params;
-  PrepareContext prepare(base, params, constants, packed);
-  kernel_->Prepare(prepare);
-  RunContext run(base, params, site, environment);
-  kernel_->Run(run);
-  run.Finish();
+  ExecuteInline(*this, inputs, outputs, site, environment, constants, packed);
 }
 
 }  // namespace tailrace

@@ -1,9 +1,11 @@
 #include "tensor/tensor.h"
 
+#include <array>
 #include <cstring>
 
 #include "base/arithmetic.h"
 #include "tensor/dispatch.h"
+#include "tensor/owned_buffer.h"
 
 namespace tailrace {
 namespace {
@@ -16,11 +18,43 @@ int64_t CountElements(const Shape& shape) {
   return count;
 }
 
+// SizeOf for each plain dtype, and 0 for the rest.
+constexpr auto kPlainSizes = [] {
+  std::array<uint8_t, 32> sizes = {};
+  for (size_t code = 0; code < sizes.size(); ++code) {
+    const auto dtype = static_cast<DType>(code);
+    sizes[code] = IsPlain(dtype) ? SizeOf(dtype) : 0;
+  }
+  return sizes;
+}();
+
+// The number of elements if it is surely valid and under 2^31, else -1.
+[[gnu::always_inline]] inline int64_t QuickCount(const Shape& shape) {
+  if (!shape.has_rank() || shape.rank() > kMaxRank) [[unlikely]] {
+    return -1;
+  }
+  uint64_t count = 1;
+  for (uint64_t dim : shape.dims()) {
+    count *= dim;
+    if ((count | dim) >> 31) [[unlikely]] {
+      return -1;
+    }
+  }
+  return static_cast<int64_t>(count);
+}
+
 }  // namespace
 
 void Tensor::Allocate() {
-  size_ = CountElements(shape_);
-  buffer_ = Buffer::Allocate(dtype_, size_);
+  const auto code = static_cast<uint32_t>(dtype_);
+  const int64_t count = QuickCount(shape_);
+  if (count >= 0 && !buffer_ && code < kPlainSizes.size() && kPlainSizes[code] > 0) [[likely]] {
+    size_ = count;
+    buffer_ = OwnedBuffer::Make(count * kPlainSizes[code]);
+  } else {
+    size_ = CountElements(shape_);
+    buffer_ = Buffer::Allocate(dtype_, size_);
+  }
   data_ = buffer_->data();
 }
 

@@ -1,4 +1,6 @@
 // Tensors and eager calls, as a client of the C API sees them.
+#include <thread>
+
 #include "support/c_client.h"
 
 namespace client {
@@ -143,6 +145,41 @@ TEST_F(Eager, AnOpThatHasRunTakesNewInputs) {
     TFE_OpAddInput(op.get(), HandleOf(FloatTensor({}, {x})).get(), status);
     EXPECT_EQ(FloatsOf(Resolve(Execute(op))), Floats{x / 2});
   }
+}
+
+TEST_F(Eager, LongListsThatEndAlikeGetTheirOwnKernels) {
+  const Handle x = HandleOf(FloatTensor({}, {1})), n = HandleOf(IntTensor({}, {1}));
+  const auto add = [&](const Handle& first, int count) {
+    std::vector<TFE_TensorHandle*> list(count, x.get());
+    list[0] = first.get();
+    const Owned<TFE_Op> op = NewOp("AddN");
+    TFE_OpAddInputList(op.get(), list.data(), count, status);
+    return Execute(op);
+  };
+  for (int count = 2; count < 40; ++count) {
+    EXPECT_EQ(FloatsOf(Resolve(add(x, count))), Floats{static_cast<float>(count)});
+    EXPECT_EQ(add(n, count), nullptr);
+    EXPECT_TRUE(status.Is(TF_INVALID_ARGUMENT, {"int32", "float32"}));
+  }
+}
+
+TEST_F(Eager, ThreadsShareHandlesMadeBeforeTheyStarted) {
+  const Handle one = HandleOf(FloatTensor({}, {1}));
+  const auto count = [&] {
+    const Status own;
+    TFE_TensorHandle* sum = TFE_TensorHandleCopySharingTensor(one.get(), own);
+    for (int i = 1, results = 1; i < 20'000; ++i) {
+      TFE_Op* op = TFE_NewOp(context.get(), "AddV2", own);
+      for (TFE_TensorHandle* input : {sum, one.get()}) TFE_OpAddInput(op, input, own);
+      TFE_DeleteTensorHandle(sum);
+      TFE_Execute(op, &sum, &results, own);
+      TFE_DeleteOp(op);
+    }
+    EXPECT_EQ(FloatsOf(Own(TFE_TensorHandleResolve(Own(sum).get(), own))), Floats{20'000});
+  };
+  count();
+  const std::jthread first(count), second(count);
+  count();
 }
 
 TEST_F(Eager, OpsAndHandlesOutliveTheContext) {
