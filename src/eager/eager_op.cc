@@ -7,6 +7,7 @@
 #include "op/bound_op-inl.h"
 #include "op/environment.h"
 #include "op/observer.h"
+#include "op/variable.h"
 #include "op/watched_graph.h"
 
 namespace tailrace {
@@ -55,6 +56,12 @@ void RequireRoom(size_t outputs, size_t room) {
   observer.Computed({{}, &op.schema(), name, all.first(inputs.size()), all.last(outputs.size())});
 }
 
+// A TF1 queue gives a reference, and the caller gets its value.
+[[gnu::noinline]] void ReadReference(const OpSchema& schema, std::span<Tensor> outputs) {
+  if (outputs.size() != 1 || !schema.outputs[0].is_ref) return;
+  outputs[0] = ObjectAs<Variable>(outputs[0]).Read();
+}
+
 }  // namespace
 
 const OpSchema& EagerOp::Restart(EagerContext& context, const OpSchema* op, std::string_view name) {
@@ -100,6 +107,9 @@ template <class Body>
     ExecuteObserved(op, inputs_, outputs, site, environment);
   } else {
     ExecuteInline(op, inputs_, outputs, site, environment);
+  }
+  if (inputs_.empty()) [[unlikely]] {
+    ReadReference(*schema_, outputs);
   }
 }
 

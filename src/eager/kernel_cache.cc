@@ -10,7 +10,10 @@ Attrs CheckedAttrs(const KernelKey& key) {
   Attrs attrs = key.inputs.CompleteAttrs(key.schema, key.attrs);
   key.schema.CheckInputTypes(attrs, key.inputs.Types());
   const std::vector<DType> output_types = key.schema.OutputTypes(attrs);
-  TR_CHECK(std::none_of(output_types.begin(), output_types.end(), IsRef), kUnimplemented,
+  // A TF1 queue's reference holds only its name, which nothing writes.
+  TR_CHECK(std::none_of(output_types.begin(), output_types.end(), IsRef) ||
+               key.schema.name.ends_with("Queue"),
+           kUnimplemented,
            "an op with a reference output runs only in a graph; use resource variables");
   return attrs;
 }

@@ -27,12 +27,13 @@ bool TakesReference(const OpSchema& op) {
 }  // namespace
 
 bool HasEffects(const OpSchema& op) {
-  return (op.has(kStateful) || op.has(kWritesFiles) || TakesReference(op)) &&
+  return (op.has(kStateful) || op.has(kWritesFiles) || TakesReference(op) || op.name == "Abort") &&
          !OnlyReadsVariables(op) && !NamesVariable(op);
 }
 
 bool MayWriteVariables(const OpSchema& op) {
-  for (std::string_view other_resource : {"LookupTable", "InitializeTable", "TensorArray"}) {
+  for (std::string_view other_resource :
+       {"LookupTable", "InitializeTable", "TensorArray", "Queue"}) {
     if (op.name.starts_with(other_resource)) return false;
   }
   const bool takes_handle =

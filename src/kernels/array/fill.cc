@@ -17,6 +17,10 @@ void FillShape(ShapeContext& c) {
 
 void RunFill(RunContext& c) { Region(c.output(0)).Fill(c.input(1).bytes()); }
 
+void EmptyShape(ShapeContext& c) { c.set_shape(0, c.ShapeValue(0)); }
+
+void RunEmpty(RunContext& c) { Region(c.output(0)).Fill(nullptr); }
+
 void ZerosLikeShape(ShapeContext& c) {
   SameShapeAsInput(c);
   if (c.dtype(0) == DType::kVariant) c.SetContentShape(0, c.ContentShape(0));
@@ -102,6 +106,8 @@ OpTable FillOps() {
   static constexpr OpDef kOps[] = {
       {"Fill", "(dims: index_type, value: T) -> (output: T)", "T: type, index_type: index = int32",
        MakeFrom<FillShape, RunFill>},
+      {"Empty", "(shape: int32) -> (output: dtype)", "dtype: type, init = false",
+       MakeFrom<EmptyShape, RunEmpty>, kStateful, "Gives zeros even without `init`."},
       {"ZerosLike", "(x: T) -> (y: T)", "T: type", MakeFrom<ZerosLikeShape, RunZerosLike>,
        kShapeOnly, "Of variants, takes only tensor lists."},
       {"OnesLike", "(x: T) -> (y: T)", "T: {real, complex, bool}",

@@ -72,6 +72,11 @@ void FailOutsideGraph(RunContext&) {
   Fail(Code::kUnimplemented, "this op runs only in a graph; use If or While");
 }
 
+void RunAbort(RunContext& c) {
+  Fail(Code::kAborted, "the graph asked to end the process: {}",
+       Quote(c.attrs().String("error_msg")));
+}
+
 constexpr auto kSwitch = MakeFrom<SwitchShapes, FailOutsideGraph>;
 constexpr auto kMerge = MakeFrom<MergeOutputShapes, FailOutsideGraph>;
 constexpr auto kEnter = MakeFrom<EnterShape, PassValues>;
@@ -89,6 +94,9 @@ OpTable PlumbingOps() {
   static constexpr OpDef kOps[] = {
       {"Const", "() -> (output: dtype)", "value: tensor, dtype: type", Make<Const>},
       {"NoOp", "() -> ()", "", kIdentity},
+      {"Abort", "() -> ()", "error_msg = '', exit_without_error = false",
+       MakeFrom<PassShapes, RunAbort>, 0,
+       "Fails the run with ABORTED, and never ends the process."},
       {"Identity", kUnary, "T: type", kIdentity, kView},
       {"IdentityN", kUnary, "T: list(type) >= 1", kIdentity},
       {"RefIdentity", "(input: ref T) -> (output: ref T)", "T: type", kIdentity},

@@ -20,6 +20,16 @@ struct DrawCounter final : Object {
   std::atomic<uint64_t> blocks{0};
 };
 
+// Scrambles the seed, so that similar seeds give unrelated streams.
+Philox StreamOfSeed(const Tensor& seed) {
+  const Philox scrambler = {0x02461e293ec8f720, static_cast<uint64_t>(seed.IntegerAt(0)),
+                            static_cast<uint64_t>(seed.IntegerAt(1))};
+  const Philox::Block mixed = scrambler.BlockAt(0);
+  return {JoinWords(mixed[0], mixed[1]), 0, JoinWords(mixed[2], mixed[3])};
+}
+
+}  // namespace
+
 // Each unseeded call gets a whole stream of its own under one key from the system. A forked child
 // forgets the key, so that it does not repeat its parent's numbers.
 Philox FreshStream() {
@@ -34,16 +44,6 @@ Philox FreshStream() {
   }
   return {key, 0, streams++};
 }
-
-// Scrambles the seed, so that similar seeds give unrelated streams.
-Philox StreamOfSeed(const Tensor& seed) {
-  const Philox scrambler = {0x02461e293ec8f720, static_cast<uint64_t>(seed.IntegerAt(0)),
-                            static_cast<uint64_t>(seed.IntegerAt(1))};
-  const Philox::Block mixed = scrambler.BlockAt(0);
-  return {JoinWords(mixed[0], mixed[1]), 0, JoinWords(mixed[2], mixed[3])};
-}
-
-}  // namespace
 
 RandomSource::RandomSource(const Attrs& attrs, Seeding seeding, int first_input)
     : seeding_(seeding), first_input_(first_input) {

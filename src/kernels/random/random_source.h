@@ -15,6 +15,9 @@ enum class Seeding {
   kKeyCounter,  // Three inputs: key, counter and algorithm.
 };
 
+// A stream that no other call gets.
+Philox FreshStream();
+
 class RandomSource {
  public:
   // `first_input` is where the seeding inputs start, if there are any.

@@ -1,7 +1,6 @@
-// Ops of TF1's summaries and input pipelines that language bindings build.
+// TF1's summaries, which language bindings build.
 
 #include "kernels/kernel_support.h"
-#include "op/variable.h"
 #include "tensor/tensor_proto.h"
 #include "wire/writer.h"
 
@@ -32,35 +31,13 @@ void TensorSummary(RunContext& c) {
   c.set_output(0, Tensor::OfString(summary));
 }
 
-void QueueHandleShape(ShapeContext& c) {
-  c.set_shape(0, {});
-  c.SetContentShape(0, {2});
-}
-
-// A reference to the queue's container and name.
-void QueueHandle(RunContext& c) {
-  const std::string& container = c.attrs().String("container");
-  const std::string& shared_name = c.attrs().String("shared_name");
-  Tensor names(DType::kString, {2});
-  names.data<TString>()[0] = container.empty() ? std::string_view("localhost") : container;
-  names.data<TString>()[1] = shared_name.empty() ? c.node_name() : shared_name;
-  auto handle = MakeRef<Variable>(std::string(c.node_name()), DType::kString);
-  handle->Assign(std::move(names));
-  c.set_output(0, Tensor::OfObject(DType::kResource, std::move(handle)));
-}
-
 }  // namespace
 
-OpTable LegacyDataOps() {
+OpTable SummaryOps() {
   static constexpr OpDef kOps[] = {
       {"TensorSummary", "(tensor: T) -> (summary: string)",
        "T: type, description = '', labels: list(string) = [], display_name = ''",
        MakeFrom<ScalarOutputs, TensorSummary>},
-      {"RandomShuffleQueue", "() -> (handle: ref string)",
-       "component_types: list(type) >= 1, shapes: list(shape) >= 0 = [], capacity = -1, "
-       "min_after_dequeue = 0, seed = 0, seed2 = 0, container = '', shared_name = ''",
-       MakeFrom<QueueHandleShape, QueueHandle>, kStateful,
-       "It gives only the queue's name: Tailrace has no op that fills or empties a queue."},
   };
   return kOps;
 }
