@@ -30,4 +30,9 @@ RunOptions DecodeRunOptions(std::string_view proto) {
   return {.timeout_ms = ReadSetting(proto, kTimeout, "RunOptions")};
 }
 
+bool AsksForTrace(std::string_view proto) {
+  constexpr uint32_t kTraceLevel = 1;
+  return ReadSetting(proto, kTraceLevel, "RunOptions") > 0;
+}
+
 }  // namespace tailrace::capi

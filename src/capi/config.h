@@ -9,5 +9,7 @@ namespace tailrace::capi {
 
 SessionOptions DecodeConfig(std::string_view proto);
 RunOptions DecodeRunOptions(std::string_view proto);
+// Whether a RunOptions has any trace_level.
+bool AsksForTrace(std::string_view proto);
 
 }  // namespace tailrace::capi

@@ -10,6 +10,7 @@
 #include "capi/graph.h"
 #include "capi/ownership.h"
 #include "capi/settings.h"
+#include "capi/step_stats.h"
 #include "capi/tensor.h"
 
 using namespace tailrace;
@@ -220,10 +221,16 @@ void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_O
   const auto run = [&](const Request& request, std::span<const Tensor> values,
                        std::span<Tensor> results) {
     RunOptions options;
-    if (run_options) options = DecodeRunOptions(BufferBytes(run_options, "the RunOptions"));
+    std::unique_ptr<StepStats> stats;
+    if (run_options) {
+      const std::string_view proto = BufferBytes(run_options, "the RunOptions");
+      options = DecodeRunOptions(proto);
+      if (run_metadata && AsksForTrace(proto)) stats = std::make_unique<StepStats>();
+      options.observer = stats.get();
+    }
     TR_REQUIRE(!run_metadata || !run_metadata->data, "the RunMetadata's buffer is not empty");
     session->session->Run(request, values, results, options);
-    if (run_metadata) FillBuffer(run_metadata, "");
+    if (run_metadata) FillBuffer(run_metadata, stats ? stats->EncodeRunMetadata() : "");
   };
   Guard(status, [&] {
     Run(session,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/mutex.h"
+#include "op/observer_pair.h"
 
 namespace tailrace {
 namespace {
@@ -77,6 +78,10 @@ void SetMembership(Observer& observer, bool is_member) {
 void AddObserver(Observer& observer) { SetMembership(observer, true); }
 
 void RemoveObserver(Observer& observer) { SetMembership(observer, false); }
+
+std::unique_ptr<Observer> PairObservers(Observer& outer, Observer& inner) {
+  return std::make_unique<ObserverGroup>(Members{&outer, &inner});
+}
 
 Observer* ActiveObserver() { return active_observer.load(std::memory_order_acquire); }
 

@@ -8,6 +8,7 @@
 
 #include "base/denormals.h"
 #include "base/parallel.h"
+#include "op/observer_pair.h"
 #include "plan/lower.h"
 #include "plan/routine_cache.h"
 
@@ -155,6 +156,11 @@ void Session::Run(const Request& request, std::span<const Tensor> values, std::s
                              .observer = ActiveObserver()};
   if (options.is_loading && environment.observer && environment.observer->WantsValues())
     environment.observer = nullptr;
+  std::unique_ptr<Observer> both;
+  if (options.observer) [[unlikely]] {
+    if (environment.observer) both = PairObservers(*environment.observer, *options.observer);
+    environment.observer = both ? both.get() : options.observer;
+  }
   if (const int64_t timeout =
           options.timeout_ms > 0 ? options.timeout_ms : state_->options.timeout_ms;
       timeout > 0) {

@@ -26,6 +26,8 @@ struct RunOptions {
   bool is_one_off = false;
   // It restores a model. Debuggers skip it, and so blame a bad weight only when a run uses it.
   bool is_loading = false;
+  // Watches this run alone, beside the process's observers.
+  Observer* observer = nullptr;
 };
 
 // Runs parts of a graph, and holds its variables and tables. Many threads may run at once, and the

@@ -32,6 +32,7 @@ PROTOTYPES = {
     "TF_GraphImportGraphDef": (None, P, P, P, P),
     "TF_GraphOperationByName": (P, P, STR),
     "TF_Message": (STR, P),
+    "TF_NewBuffer": (P,),
     "TF_NewBufferFromString": (P, STR, SIZE),
     "TF_NewGraph": (P,),
     "TF_NewImportGraphDefOptions": (P,),
@@ -53,6 +54,10 @@ PROTOTYPES = {
 
 class Output(c.Structure):
     _fields_ = (("oper", P), ("index", INT))
+
+
+class Buffer(c.Structure):
+    _fields_ = (("data", P), ("length", SIZE), ("deallocator", P))
 
 
 class StatusError(Exception):
@@ -100,15 +105,15 @@ class Session:
             cleanup.callback(lib.TF_DeleteSession, self.session, self.status)
             self.close = cleanup.pop_all().close
 
-    def run(self, feeds, fetches, targets):
+    def run(self, feeds, fetches, targets, options=None, metadata=None):
         inputs = array(P, [self._to_tensor(value) for value in feeds.values()])
         outputs = array(P, [None] * len(fetches))
         try:
             self._checked(
-                self.lib.TF_SessionRun, self.session, None,
+                self.lib.TF_SessionRun, self.session, options,
                 self._outputs(feeds), inputs, len(feeds),
                 self._outputs(fetches), outputs, len(fetches),
-                array(P, [self._operation(name) for name in targets]), len(targets), None,
+                array(P, [self._operation(name) for name in targets]), len(targets), metadata,
             )  # fmt: skip
             assert list(map(self._from_tensor, inputs)) == list(feeds.values()), (
                 "a feed was changed"
@@ -117,6 +122,16 @@ class Session:
         finally:
             for tensor in filter(None, [*inputs, *outputs]):
                 self.lib.TF_DeleteTensor(tensor)
+
+    def metadata_of(self, run_options, feeds, fetches):
+        options = Buffer(c.cast(run_options, P), len(run_options))
+        metadata = self.lib.TF_NewBuffer()
+        try:
+            self.run(feeds, fetches, [], c.byref(options), metadata)
+            filled = Buffer.from_address(metadata)
+            return c.string_at(filled.data, filled.length)
+        finally:
+            self.lib.TF_DeleteBuffer(metadata)
 
     def _checked(self, function, *arguments):
         result = function(*arguments, self.status)

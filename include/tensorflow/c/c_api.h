@@ -385,7 +385,7 @@ TF_CAPI_EXPORT void TF_CloseSession(TF_Session* session, TF_Status* status);
 TF_CAPI_EXPORT void TF_DeleteSession(TF_Session* session, TF_Status* status);
 
 // Computes the outputs and runs the targets. The caller keeps the input values and deletes the
-// output values, which are null after a failure. Of a RunOptions, timeout_in_ms has an effect.
+// output values, which are null after a failure. RunOptions may set timeout_in_ms and trace_level.
 // A feed that contradicts its placeholder's shape draws one warning, or is refused if the
 // environment has TAILRACE_CHECK_SHAPES=1.
 TF_CAPI_EXPORT void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options,
