@@ -1,7 +1,8 @@
-// Numerics checks and dumps, with the Java stack of the calling thread.
+// Numerics checks and dumps, with the Java stack of the calling thread, and the handle count.
 #include "tailrace/debug.h"
 
 #include "support.h"
+#include "tailrace/leaks.h"
 
 using namespace tailrace::jni;
 
@@ -63,3 +64,5 @@ TR_TAILRACE_JNI(void, enableDump, jbyteArray root, jbyteArray mode, jlong circul
 TR_TAILRACE_JNI(void, flushDump) { TR_FlushDumpDebugInfo(true); }
 
 TR_TAILRACE_JNI(void, disableDump) { TR_DisableDumpDebugInfo(); }
+
+TR_TAILRACE_JNI(jlong, liveHandleCount) { return TR_LiveHandleCount(); }

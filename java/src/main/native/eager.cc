@@ -1,4 +1,6 @@
 // Eager execution. One call from Java describes an op, runs it and returns its results.
+#include "capi/eager.h"
+
 #include "support.h"
 #include "tailrace/c_api.h"
 #include "tensorflow/c/eager/c_api_experimental.h"
@@ -43,9 +45,14 @@ bool AddInputs(const Status& status, TFE_Op* op, Longs inputs) {
   return has_list;
 }
 
+// The C API would copy strings to show their sizes.
 jlong ByteSize(TFE_TensorHandle* handle) {
-  const auto size = static_cast<jlong>(TF_DataTypeSize(TFE_TensorHandleDataType(handle)));
-  return TFE_TensorHandleNumElements(handle, nullptr) * (size ? size : jlong{sizeof(TF_TString)});
+  const Tensor& tensor = capi::Unwrap(handle).tensor;
+  size_t bytes = tensor.byte_size();
+  if (tensor.dtype() == DType::kString) {
+    for (const TString& text : tensor.span<TString>()) bytes += text.size();
+  }
+  return static_cast<jlong>(bytes);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 package dev.tailrace;
 
-import dev.tailrace.internal.Handle;
 import dev.tailrace.internal.Utf8;
 import java.nio.file.Path;
 
@@ -65,8 +64,8 @@ public final class Debugging {
     Native.disableDump();
   }
 
-  /** How many tensors, eager results, graphs, sessions and models Java has not yet freed. */
+  /** How many tensors, eager results, graphs, sessions and models have not yet been freed. */
   public static long liveHandleCount() {
-    return Handle.LIVE.sum();
+    return Native.liveHandleCount();
   }
 }

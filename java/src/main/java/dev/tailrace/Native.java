@@ -43,4 +43,6 @@ final class Native {
   static native void flushDump();
 
   static native void disableDump();
+
+  static native long liveHandleCount();
 }

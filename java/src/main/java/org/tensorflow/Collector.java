@@ -7,23 +7,26 @@ import org.tensorflow.EagerSession.NativeReference;
 
 /** Frees an eager session's native objects, when their owners are collected or it closes. */
 final class Collector {
-  /** Roughly what a small result costs, beyond its elements. */
-  private static final long OVERHEAD_BYTES = 256;
+  /** Roughly what an operation costs in native memory, beyond its results' elements. */
+  private static final long OPERATION_BYTES = 256;
 
-  private static final long SMALLEST_BUDGET = 128L << 20;
+  private static final long FEWEST_OPERATIONS = 1 << 16;
+  private static final long SMALLEST_BYTE_BUDGET = 128L << 20;
   private static final long QUEUE_WAIT_MILLISECONDS = 5;
 
   final ReferenceQueue<Object> queue;
   private NativeReference[] live = new NativeReference[16];
   private int size;
   private long bytes;
-  private long budget = SMALLEST_BUDGET;
+  private long byteBudget;
+  private long sizeBudget;
   private volatile boolean overBudget;
   private boolean closed;
   private Thread thread;
 
   Collector(ReferenceQueue<Object> queue) {
     this.queue = queue;
+    renewBudgets();
   }
 
   synchronized void attach(NativeReference reference) {
@@ -35,8 +38,8 @@ final class Collector {
     }
     reference.slot = size;
     live[size++] = reference;
-    bytes += OVERHEAD_BYTES + reference.bytes;
-    if (bytes > budget) {
+    bytes += reference.bytes;
+    if (bytes > byteBudget || size > sizeBudget) {
       overBudget = true;
     }
   }
@@ -51,7 +54,7 @@ final class Collector {
     live[slot].slot = slot;
     live[size] = null;
     reference.slot = -1;
-    bytes -= OVERHEAD_BYTES + reference.bytes;
+    bytes -= reference.bytes;
     return true;
   }
 
@@ -91,10 +94,16 @@ final class Collector {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    synchronized (this) {
-      budget = Math.max(SMALLEST_BUDGET, 2 * bytes);
-      overBudget = false;
-    }
+    renewBudgets();
+  }
+
+  /** A collection takes time in proportion to the heap, so a larger heap gets fewer of them. */
+  private synchronized void renewBudgets() {
+    long heap = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+    long operations = Math.min(heap, SMALLEST_BYTE_BUDGET) / OPERATION_BYTES;
+    sizeBudget = Math.max(Math.max(FEWEST_OPERATIONS, operations), 2L * size);
+    byteBudget = Math.max(SMALLEST_BYTE_BUDGET, 2 * bytes);
+    overBudget = false;
   }
 
   private void deleteUntilInterrupted() {

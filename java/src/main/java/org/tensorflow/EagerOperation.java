@@ -33,7 +33,6 @@ class EagerOperation extends AbstractOperation {
 
     @Override
     void delete() {
-      Handle.LIVE.add(-handles.length);
       EagerOperation.delete(op, handles);
       if (resolved != null) {
         for (Handle tensor : resolved) {
@@ -65,7 +64,6 @@ class EagerOperation extends AbstractOperation {
     this.attrs = attrs == null ? null : withoutTensors(attrs);
     results = new Results(session, this, opHandle, outputHandles, bytes);
     session.collector.attach(results);
-    Handle.LIVE.add(outputHandles.length);
   }
 
   @Override

@@ -13,7 +13,7 @@ public final class Session implements AutoCloseable {
     /** The fetched tensors, in order. The caller closes them. */
     public List<Tensor<?>> outputs;
 
-    /** A serialised RunMetadata. */
+    /** A serialised RunMetadata, with step_stats if the options have a trace_level. */
     public byte[] metadata;
 
     /** An empty result. */
@@ -125,7 +125,7 @@ public final class Session implements AutoCloseable {
       return addTarget(operand.asOutput().op());
     }
 
-    /** Takes a serialised RunOptions, whose timeout_in_ms has an effect. */
+    /** Takes a serialised RunOptions, whose timeout_in_ms and trace_level have an effect. */
     public synchronized Runner setOptions(byte[] options) {
       this.options = options;
       return this;

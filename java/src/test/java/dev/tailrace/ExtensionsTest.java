@@ -15,11 +15,15 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.Rule;
 import org.junit.Test;
 import org.junit.rules.TemporaryFolder;
 import org.tensorflow.EagerSession;
+import org.tensorflow.Graph;
 import org.tensorflow.Output;
+import org.tensorflow.Session;
 import org.tensorflow.Tensor;
 
 public class ExtensionsTest {
@@ -46,6 +50,36 @@ public class ExtensionsTest {
       assertThrows(
           IllegalArgumentException.class,
           () -> DirectTensors.wrap(Float.class, new long[] {65}, pixels));
+    }
+  }
+
+  @Test
+  public void resultsDoNotDependOnAWrappedBuffer() {
+    ByteBuffer buffer = ByteBuffer.allocateDirect(8192).alignedSlice(64).limit(4096);
+    buffer.order(ByteOrder.nativeOrder());
+    try (Graph g = new Graph();
+        Session session = new Session(g);
+        Tensor<Integer> fed = DirectTensors.wrap(Integer.class, new long[] {1024}, buffer)) {
+      apply(g, "Identity", constant(g, "x", new int[1024]));
+      try (Tensor<?> same = session.runner().feed("x", fed).fetch("Identity").run().get(0)) {
+        buffer.putInt(0, 7);
+        assertEquals(0, same.copyTo(new int[1024])[0]);
+      }
+    }
+  }
+
+  @Test(timeout = 120_000)
+  public void closeThatRacesAModelsRunThrows() {
+    Model model = Model.load(Path.of("examples/digits/model"));
+    try (Tensor<?> image = Tensor.create(new float[1][8][8][1])) {
+      CompletableFuture.delayedExecutor(20, TimeUnit.MILLISECONDS).execute(model::close);
+      assertThrows(
+          IllegalStateException.class,
+          () -> {
+            while (true) {
+              model.run(Map.of("image", image)).close();
+            }
+          });
     }
   }
 

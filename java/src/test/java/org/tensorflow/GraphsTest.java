@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.junit.Assert.assertArrayEquals;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
 import static org.tensorflow.Ops.apply;
 import static org.tensorflow.Ops.constant;
 
@@ -54,6 +55,38 @@ public class GraphsTest {
       Session.Runner endless = session.runner().fetch(countTo(g, Long.MAX_VALUE));
       CompletableFuture.delayedExecutor(50, MILLISECONDS).execute(session::close);
       assertThrows(IllegalStateException.class, endless::run);
+    }
+  }
+
+  @Test(timeout = 120_000)
+  public void closingAnythingThatARunUsesThrows() {
+    for (int round = 0; round < 30; round++) {
+      try (Graph g = new Graph();
+          Session session = new Session(g);
+          Tensor<?> value = Tensor.create(new float[4096])) {
+        apply(g, "Neg", constant(g, "x", new float[4096]));
+        Runnable[] closers = {session::close, value::close, g::close};
+        CompletableFuture.runAsync(closers[round % 3]);
+        CompletableFuture.runAsync(closers[round % 3]);
+        assertThrows(
+            IllegalStateException.class,
+            () -> {
+              while (true) {
+                session.runner().feed("x", 0, value).fetch("Neg").run().get(0).close();
+              }
+            });
+      }
+    }
+  }
+
+  @Test
+  public void abortFailsTheRunAndNotTheProcess() {
+    try (Graph g = new Graph();
+        Session session = new Session(g)) {
+      g.opBuilder("Abort", "abort").setAttr("error_msg", "enough").build();
+      Session.Runner runner = session.runner().addTarget("abort");
+      Exception e = assertThrows(TensorFlowException.class, runner::run);
+      assertTrue(e.getMessage(), e.getMessage().contains("enough"));
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.tailrace.internal;
 
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongConsumer;
 
 /**
@@ -9,9 +8,6 @@ import java.util.function.LongConsumer;
  * starts, and whoever ends the last one deletes the object.
  */
 public class Handle implements AutoCloseable {
-  /** Counts handles and eager results. */
-  public static final LongAdder LIVE = new LongAdder();
-
   private static final AtomicIntegerFieldUpdater<Handle> STATE =
       AtomicIntegerFieldUpdater.newUpdater(Handle.class, "state");
   private static final int CLOSED = Integer.MIN_VALUE;
@@ -26,7 +22,6 @@ public class Handle implements AutoCloseable {
     this.address = address;
     this.className = className;
     this.deleter = deleter;
-    LIVE.increment();
   }
 
   /** Starts a use, which {@link #release} must end, and returns the object's address. */
@@ -48,7 +43,7 @@ public class Handle implements AutoCloseable {
 
   public final void release() {
     if (STATE.decrementAndGet(this) == CLOSED) {
-      delete();
+      deleter.accept(address);
     }
   }
 
@@ -72,16 +67,11 @@ public class Handle implements AutoCloseable {
     for (int seen = state; seen >= 0; seen = state) {
       if (STATE.compareAndSet(this, seen, seen | CLOSED)) {
         if (seen == 0) {
-          delete();
+          deleter.accept(address);
         }
         return;
       }
     }
-  }
-
-  private void delete() {
-    LIVE.decrement();
-    deleter.accept(address);
   }
 
   protected RuntimeException closedException() {
