@@ -1,6 +1,7 @@
 #include "simd/gemm.h"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -8,6 +9,7 @@
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "simd/gemm_kernels.h"
+#include "simd/zero_skipping.h"
 
 namespace tailrace::simd {
 namespace {
@@ -25,6 +27,8 @@ constexpr int64_t kLargeSlabOfB = 512 << 10;
 // hardware can prefetch.
 constexpr int64_t kSmallB = 8 << 10;
 constexpr int64_t kSweepDepth = 8;
+// With fewer rows, the time goes to fetching B, and skipping zeros saves none.
+constexpr int64_t kFewestSparseRows = 12;
 // Activate is called on runs of at least this many columns.
 constexpr int64_t kActivationColumns = 128;
 
@@ -64,7 +68,8 @@ class Multiplication {
   Multiplication(const GemmShape& shape, const GemmOperands& operands)
       : shape_(shape),
         operands_(operands),
-        kernels_(GemmKernelsFor(operands.packed_b ? operands.packed_b->isa() : ActiveIsa())),
+        isa_(operands.packed_b ? operands.packed_b->isa() : ActiveIsa()),
+        kernels_(GemmKernelsFor(isa_)),
         runs_(operands.patches ? operands.patches->run_offsets : kOneRun),
         copies_a_(!operands.patches && shape.a_column_stride != 1 && shape.k > 1),
         method_(ChooseMethod()) {}
@@ -121,6 +126,7 @@ class Multiplication {
     const float* data;
     int64_t row_stride;
     int64_t panel_stride;
+    bool is_finite = false;
     // The panels that are read after these, if they are worth prefetching.
     const float* next = nullptr;
   };
@@ -269,7 +275,7 @@ class Multiplication {
     if (method_ == Method::kPrepacked) {
       const float* panel = item.b + columns.begin * shape_.k;
       const int64_t end = depth.begin + depth.size();
-      return {panel + depth.begin * width, width, shape_.k * width,
+      return {panel + depth.begin * width, width, shape_.k * width, operands_.packed_b->is_finite(),
               end < shape_.k       ? panel + end * width
               : item.has_successor ? panel + operands_.packed_b->matrix_stride()
                                    : nullptr};
@@ -277,9 +283,10 @@ class Multiplication {
     const float* b =
         item.b + depth.begin * shape_.b_row_stride + columns.begin * shape_.b_column_stride;
     if (method_ == Method::kInPlace) return {b, shape_.b_row_stride, width};
-    kernels_.pack(b, shape_.b_row_stride, shape_.b_column_stride, depth.size(), columns.size(),
-                  Advance(item.epilogue.scale, columns.begin), scratch, depth.size() * width);
-    return {scratch, width, depth.size() * width};
+    const bool is_finite =
+        kernels_.pack(b, shape_.b_row_stride, shape_.b_column_stride, depth.size(), columns.size(),
+                      Advance(item.epilogue.scale, columns.begin), scratch, depth.size() * width);
+    return {scratch, width, depth.size() * width, is_finite};
   }
 
   void FindRows(const float* a, Range rows, const float** starts) const {
@@ -327,6 +334,31 @@ class Multiplication {
     tile.c_stride = c_stride;
     tile.clamp = is_last ? epilogue.activation.kind : ActivationKind::kNone;
 
+    const auto aim_at = [&](int64_t left, int64_t right) {
+      const int64_t corner = rows.begin * c_stride + left;
+      tile.columns = right - left;
+      tile.a.starts = starts;
+      tile.c = item.c + corner;
+      tile.bias = is_first ? Advance(epilogue.bias, left) : nullptr;
+      tile.addend = is_first ? Advance(epilogue.residual, corner) : tile.c;
+    };
+    int64_t activated = columns.begin;
+    const auto activate_up_to = [&](int64_t right) {
+      if (!is_last || (right - activated < kActivationColumns && right < columns.end)) return;
+      FinishActivation(epilogue.activation, item.c + rows.begin * c_stride + activated,
+                       right - activated, rows.size(), c_stride);
+      activated = right;
+    };
+
+    int64_t first_left = columns.begin;
+    if (panels.is_finite && rows.size() >= kFewestSparseRows) {
+      aim_at(columns.begin, columns.end);
+      const int64_t done = MultiplySkippingZeros(isa_, tile, rows.size(), panels.next);
+      first_left += done;
+      tile.b += done / kernels_.panel_width * tile.panel_stride;
+      activate_up_to(first_left);
+    }
+
     // Tiles of nearly equal height, because a very short one would wait on its own sums.
     int64_t tiles = 1, height = rows.size(), taller = 0;
     int64_t prefetch_step = 0, group_panels = 0, group = columns.size();
@@ -340,15 +372,9 @@ class Multiplication {
         prefetch_step = kTileUnroll / 2 * kernels_.panel_width * sizeof(float) / tiles;
     }
 
-    int64_t activated = columns.begin;
-    for (int64_t left = columns.begin; left < columns.end; left += group) {
+    for (int64_t left = first_left; left < columns.end; left += group) {
       const int64_t right = std::min(columns.end, left + group);
-      const int64_t corner = rows.begin * c_stride + left;
-      tile.columns = right - left;
-      tile.a.starts = starts;
-      tile.c = item.c + corner;
-      tile.bias = is_first ? Advance(epilogue.bias, left) : nullptr;
-      tile.addend = is_first ? Advance(epilogue.residual, corner) : tile.c;
+      aim_at(left, right);
       // Between them, the tiles fetch the next group while they work on this one. They must not
       // run far past B, because prefetching a page that is not mapped is slow every time.
       const float* next =
@@ -366,11 +392,7 @@ class Multiplication {
         tile.addend = Advance(tile.addend, count * c_stride);
       }
       tile.b = next;
-      if (is_last && (right - activated >= kActivationColumns || right == columns.end)) {
-        FinishActivation(epilogue.activation, item.c + rows.begin * c_stride + activated,
-                         right - activated, rows.size(), c_stride);
-        activated = right;
-      }
+      activate_up_to(right);
     }
   }
 
@@ -436,6 +458,7 @@ class Multiplication {
 
   const GemmShape& shape_;
   const GemmOperands& operands_;
+  Isa isa_;
   const GemmKernels& kernels_;
   std::span<const int64_t> runs_;
   bool copies_a_;
@@ -506,18 +529,23 @@ PackedMatrices::PackedMatrices(const GemmShape& shape, const float* b, const flo
     : PackedMatrices(shape.batch_size(), shape.k, shape.n) {
   const GemmKernels& kernels = GemmKernelsFor(isa_);
   const int64_t strip = 8 * panel_width_, strips = CeilDiv(shape.n, strip);
+  std::atomic<bool> is_finite = true;
   ParallelFor(count_ * strips, 1.0 * shape.k * strip, [&](int64_t begin, int64_t end) {
     while (begin < end) {
       const int64_t item = begin / strips, stop = std::min(end, (item + 1) * strips);
       const int64_t left = (begin - item * strips) * strip;
       const int64_t right = std::min(shape.n, (stop - item * strips) * strip);
       const BatchAxis at = shape.Offsets(item);
-      kernels.pack(b + at.b + left * shape.b_column_stride, shape.b_row_stride,
-                   shape.b_column_stride, shape.k, right - left, Advance(scale, at.channel + left),
-                   data() + item * matrix_stride_ + left * shape.k, shape.k * panel_width_);
+      if (!kernels.pack(b + at.b + left * shape.b_column_stride, shape.b_row_stride,
+                        shape.b_column_stride, shape.k, right - left,
+                        Advance(scale, at.channel + left),
+                        data() + item * matrix_stride_ + left * shape.k, shape.k * panel_width_)) {
+        is_finite = false;
+      }
       begin = stop;
     }
   });
+  is_finite_ = is_finite;
 }
 
 void Gemm(const GemmShape& shape, const GemmOperands& operands) {

@@ -58,9 +58,12 @@ class PackedMatrices {
   int64_t matrix_stride() const { return matrix_stride_; }
   float* data() const { return bytes_.data<float>(); }
   int64_t count() const { return count_; }
+  // Whether they are known to hold no Inf or NaN, so that a product with zero can be skipped.
+  bool is_finite() const { return is_finite_; }
 
  private:
   Isa isa_;
+  bool is_finite_ = false;
   int64_t count_;
   int64_t panel_width_;
   int64_t matrix_stride_;

@@ -15,9 +15,8 @@ HWY_BEFORE_NAMESPACE();
 namespace tailrace::simd::HWY_NAMESPACE::tile {
 namespace {
 
-// A tile is two vectors wide, and as tall as 16 or 32 registers allow.
+// A tile is a panel wide, and as tall as 16 or 32 registers allow.
 constexpr int kTileRows = HWY_ARCH_X86 && kLanes < 16 ? 6 : 8;
-constexpr int64_t kPanelWidth = 2 * kLanes;
 
 template <int kRows, int kVectors, bool kPartial>
 HWY_INLINE void Step(const float* const (&rows)[kRows], int64_t k, const float* b,
@@ -156,37 +155,42 @@ HWY_INLINE void ReadPanelRow(const float* from, int64_t count, Vector& left, Vec
                                : hn::Zero(kTag);
 }
 
-HWY_INLINE void PackRows(const float* from, int64_t row_stride, int64_t rows, int64_t count,
-                         const float* scale, float* to) {
-  Vector left_scale = hn::Zero(kTag), right_scale = left_scale;
+// Returns zeros if the values are all finite.
+HWY_INLINE Vector PackRows(const float* from, int64_t row_stride, int64_t rows, int64_t count,
+                           const float* scale, float* to) {
+  Vector left_scale = hn::Zero(kTag), right_scale = left_scale, flaws = left_scale;
   if (scale) ReadPanelRow(scale, count, left_scale, right_scale);
   for (int64_t k = 0; k < rows; ++k, from += row_stride, to += kPanelWidth) {
     Vector left, right;
     ReadPanelRow(from, count, left, right);
-    hn::Store(scale ? left * left_scale : left, kTag, to);
-    hn::Store(scale ? right * right_scale : right, kTag, to + kLanes);
+    if (scale) left *= left_scale, right *= right_scale;
+    hn::Store(left, kTag, to);
+    hn::Store(right, kTag, to + kLanes);
+    flaws = hn::Or(flaws, hn::Or(left - left, right - right));
   }
+  return flaws;
 }
 
-void Pack(const float* from, int64_t row_stride, int64_t column_stride, int64_t depth,
+bool Pack(const float* from, int64_t row_stride, int64_t column_stride, int64_t depth,
           int64_t columns, const float* scale, float* to, int64_t panel_stride) {
   // Either way, the source is read as a few sequential streams.
   const bool is_row_major = column_stride == 1;
   const int64_t band = is_row_major ? 16 : depth;
+  Vector flaws = hn::Zero(kTag);
   for (int64_t k = 0; k < depth; k += band) {
     const int64_t rows = HWY_MIN(band, depth - k);
     float* panel = to + k * kPanelWidth;
     for (int64_t j = 0; j < columns; j += kPanelWidth, panel += panel_stride) {
       const int64_t count = HWY_MIN(kPanelWidth, columns - j);
       const float* source = from + k * row_stride + j * column_stride;
-      if (!is_row_major) {
+      if (!is_row_major)
         CopyMatrix(source, row_stride, column_stride, rows, count, panel, kPanelWidth);
-        if (!scale && count == kPanelWidth) continue;
-      }
-      PackRows(is_row_major ? source : panel, is_row_major ? row_stride : kPanelWidth, rows, count,
-               scale ? scale + j : nullptr, panel);
+      flaws = hn::Or(
+          flaws, PackRows(is_row_major ? source : panel, is_row_major ? row_stride : kPanelWidth,
+                          rows, count, scale ? scale + j : nullptr, panel));
     }
   }
+  return !floats::HasNan(flaws);
 }
 
 template <int kRows>

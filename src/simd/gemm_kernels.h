@@ -52,8 +52,8 @@ struct GemmKernels {
   void (*multiply[kMaxTileRows])(Tile& tile);
 
   // Copies a [depth, columns] matrix into panels, scaling each column if `scale` is given, and
-  // filling up the last panel with zeros.
-  void (*pack)(const float* from, int64_t row_stride, int64_t column_stride, int64_t depth,
+  // filling up the last panel with zeros. Returns whether the copies are all finite.
+  bool (*pack)(const float* from, int64_t row_stride, int64_t column_stride, int64_t depth,
                int64_t columns, const float* scale, float* to, int64_t panel_stride);
   // to[i * to_stride + j] = from[i * row_stride + j * column_stride].
   void (*copy)(const float* from, int64_t row_stride, int64_t column_stride, int64_t rows,

@@ -20,6 +20,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using floats::kLanes;
 using Vector = floats::Floats;
 inline constexpr auto kTag = floats::kFloats;
+inline constexpr int64_t kPanelWidth = 2 * kLanes;
 
 // Both touch only the first `count` floats, from 1 to kLanes. The other lanes load as zero.
 HWY_INLINE Vector LoadFirst(const float* from, int64_t count) {
@@ -51,6 +52,17 @@ HWY_INLINE void Accumulate(Vector& sum, Vector a, Vector b) {
 #if HWY_ARCH_X86
   asm volatile("" : "+x"(sum.raw));
 #endif
+#endif
+}
+
+// The same for an operand in memory, which then needs no register and no instruction of its own.
+HWY_INLINE void AccumulateFrom(Vector& sum, Vector a, const float* b) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm("vfmadd231ps %2, %1, %0"
+      : "+v"(sum.raw)
+      : "v"(a.raw), "m"(*reinterpret_cast<const decltype(a.raw)*>(b)));
+#else
+  Accumulate(sum, a, hn::Load(kTag, b));
 #endif
 }
 

@@ -44,13 +44,13 @@ HWY_INLINE Floats Softplus(Floats x) {
   return Relu(x) + Log1p(ExpBelowOverflow(hn::Neg(hn::Abs(x))));
 }
 HWY_INLINE Floats Softsign(Floats x) { return x / (hn::Abs(x) + Splat(1)); }
-HWY_INLINE Floats Swish(Floats x) { return x * Sigmoid(x); }
+HWY_INLINE Floats Swish(Floats x) { return x * QuickSigmoid(x); }
 HWY_INLINE Floats HardSwish(Floats x) { return x * (Relu6(x + Splat(3)) * Splat(1.0f / 6)); }
 HWY_INLINE Floats Gelu(Floats x) { return x * NormalCdf(x); }
 HWY_INLINE Floats GeluTanh(Floats x) {
   // (1 + tanh(u)) / 2 is sigmoid(2 * u), which loses nothing to cancellation.
   constexpr float kFactor = 2 * 0.797884561f;
-  return x * Sigmoid(x * Polynomial(x * x, kFactor, kFactor * 0.044715f));
+  return x * QuickSigmoid(x * Polynomial(x * x, kFactor, kFactor * 0.044715f));
 }
 
 // Huge arguments need more digits of pi than Sine has.

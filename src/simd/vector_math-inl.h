@@ -104,6 +104,20 @@ HWY_INLINE Floats Sigmoid(Floats x) {
   return hn::IfThenElse(x < Splat(0), e, Splat(1)) / (e + Splat(1));
 }
 
+// Within 5e-7 of itself and at a third of
+// Sigmoid's cost: the power is a quotient too, and one division serves both.
+HWY_INLINE Floats QuickSigmoid(Floats x) {
+  x = AtMost(AtLeast(x, -88.0f), 88.0f);
+  const Floats rate = Splat(-1.44269504f);
+  const Floats rounder = Splat(kRounder + 127);
+  const Floats rounded = hn::MulAdd(x, rate, rounder);
+  const Floats f = hn::MulAdd(x, rate, rounder - rounded);
+  // 2^f = above / below.
+  const Floats even = hn::MulAdd(f, f, Splat(25.0391128f)), slope = Splat(8.67784094f);
+  const Floats above = hn::MulAdd(f, slope, even), below = hn::NegMulAdd(f, slope, even);
+  return below / hn::MulAdd(above, FromBits(hn::ShiftLeft<23>(BitsOf(rounded))), below);
+}
+
 // Finishes an odd function that reaches +-1 at +-limit, from its value at |x|.
 HWY_INLINE Floats Saturate(Floats x, float limit, Floats magnitude) {
   return hn::CopySignToAbs(
@@ -143,11 +157,12 @@ HWY_INLINE Floats Erfc(Floats x) {
   return hn::IfThenElse(x < Splat(0), Splat(2) - tail, tail);
 }
 
-// The probability that a standard normal variable is below x.
+// The probability that a standard normal variable is below x, to within 1e-7. The polynomial
+// follows its logit, and goes on rising.
 HWY_INLINE Floats NormalCdf(Floats x) {
-  const Floats a = AtMost(hn::Abs(x) * Splat(0.707106781f), 9.38f);
-  const Floats tail = SplitExp(hn::Neg(a * a)).Value() * ScaledErfc(a) * Splat(0.5f);
-  return hn::IfThenElse(x < Splat(0), tail, Splat(1) - tail);
+  return QuickSigmoid(x * Polynomial(x * x, 1.59576899f, 0.0726678227f, -6.59095081e-5f,
+                                     -1.10555887e-4f, 7.94622686e-6f, -2.67293764e-7f,
+                                     3.61872719e-9f));
 }
 
 inline constexpr float kMaxSineArgument = 4096;
