@@ -20,6 +20,13 @@ class ThreadPool {
   // pool, returns false and runs nothing.
   bool TryRun(int64_t tasks, int threads, FunctionRef<void(int64_t)> body);
 
+  // Whether there are workers and none sleeps, so that a job would reach them in well under a
+  // microsecond.
+  bool IsAwake() const {
+    return wanted_workers_.load(std::memory_order_relaxed) > 0 &&
+           sleepers_.load(std::memory_order_relaxed) == 0;
+  }
+
  private:
   void StartWorkers(int count);
   [[noreturn]] void Work(int index);

@@ -1,5 +1,6 @@
 #include "plan/fuse.h"
 
+#include "plan/narrow.h"
 #include "plan/rewriter.h"
 
 namespace tailrace {
@@ -16,11 +17,13 @@ Tensor DerivedConstants::Intern(Tensor vector) {
 void Fuse(Flow& flow, DerivedConstants& derived) {
   // These come first, as a layer would otherwise absorb the start of their patterns.
   Rewriter::Apply(flow, [](Rewriter& rewriter, const Instruction& root) {
-    return FuseActivation(rewriter, root) || FuseLayerNorm(rewriter, root);
+    return FuseActivation(rewriter, root) || FuseLayerNorm(rewriter, root) ||
+           FuseCell(rewriter, root);
   });
   Rewriter::Apply(flow, [&](Rewriter& rewriter, const Instruction& root) {
     return FuseIntoLayer(rewriter, root, derived);
   });
+  ComputeOnlyWhatIsRead(flow);
 }
 
 }  // namespace tailrace

@@ -36,8 +36,10 @@ void Rewriter::Replace(const Instruction& root, size_t first_emitted) {
   for (std::vector<ValueId> unread(root.inputs.begin(), root.inputs.end()); !unread.empty();) {
     const ValueId id = unread.back();
     unread.pop_back();
-    const Instruction* producer = --uses_[id] == 0 ? Producer(id) : nullptr;
-    if (!producer) continue;
+    const Instruction* producer = --uses_[id] == 0 ? AnyProducer(id) : nullptr;
+    if (!producer || std::any_of(producer->outputs.begin(), producer->outputs.end(),
+                                 [&](ValueId output) { return IsUsed(output); }))
+      continue;
     absorbed.push_back(producers_[id]);
     unread.insert(unread.end(), producer->inputs.begin(), producer->inputs.end());
   }
@@ -55,12 +57,17 @@ void Rewriter::Replace(const Instruction& root, size_t first_emitted) {
   for (size_t i = first_emitted; i < done_.size(); ++i) done_[i].sources = sources;
 }
 
-const Instruction* Rewriter::Producer(ValueId id) const {
+const Instruction* Rewriter::AnyProducer(ValueId id) const {
   if (producers_[id] < 0) return nullptr;
   const Instruction& producer = done_[producers_[id]];
-  const bool is_plain = producer.op && !producer.is_conditional && !producer.is_kept &&
-                        !producer.Has(kStateful) && producer.outputs.size() == 1;
+  const bool is_plain =
+      producer.op && !producer.is_conditional && !producer.is_kept && !producer.Has(kStateful);
   return is_plain ? &producer : nullptr;
+}
+
+const Instruction* Rewriter::Producer(ValueId id) const {
+  const Instruction* producer = AnyProducer(id);
+  return producer && producer->outputs.size() == 1 ? producer : nullptr;
 }
 
 const Instruction* Rewriter::Producer(ValueId id, std::string_view op) const {

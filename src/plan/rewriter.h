@@ -30,7 +30,9 @@ class Rewriter {
   // The instruction that makes this value, if a rule may absorb it. Pointers last until Emit.
   const Instruction* Producer(ValueId id) const;
   const Instruction* Producer(ValueId id, std::string_view op) const;
-  // The same, but only when the value has no other reader.
+  // The same, but it may have other outputs too.
+  const Instruction* AnyProducer(ValueId id) const;
+  // The first, but only when the value has no other reader.
   const Instruction* SoleProducer(ValueId id) const;
 
   // The value of a float32 constant with one element whose rank cannot raise `like`'s.
@@ -59,6 +61,7 @@ std::optional<simd::Activation> ActivationOf(const Instruction& instruction);
 
 // The rules.
 bool FuseActivation(Rewriter& rewriter, const Instruction& root);
+bool FuseCell(Rewriter& rewriter, const Instruction& root);
 bool FuseLayerNorm(Rewriter& rewriter, const Instruction& root);
 bool FuseIntoLayer(Rewriter& rewriter, const Instruction& root, DerivedConstants& derived);
 

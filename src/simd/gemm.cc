@@ -8,6 +8,7 @@
 
 #include "base/arithmetic.h"
 #include "base/parallel.h"
+#include "base/thread_pool.h"
 #include "simd/gemm_kernels.h"
 #include "simd/zero_skipping.h"
 
@@ -61,6 +62,13 @@ T* Advance(T* pointer, int64_t offset) {
   return pointer ? pointer + offset : nullptr;
 }
 
+// The steps of a recurrent layer are too short to wake a thread for, but keep an awake one busy.
+double LeastParallelCycles(double cycles) {
+  constexpr double kWhenAwake = kMinParallelCycles / 2;
+  const bool depends = cycles >= kWhenAwake && cycles < kMinParallelCycles && ThreadCount() > 1;
+  return depends && ThreadPool::Instance().IsAwake() ? kWhenAwake : kMinParallelCycles;
+}
+
 // One call of Gemm. Its choice of method and its depth blocks, which fix the order of every sum,
 // depend on the shape alone; threads only share out the rows and the columns.
 class Multiplication {
@@ -80,22 +88,25 @@ class Multiplication {
     // With few rows, the time goes to reading B.
     const double cycles =
         static_cast<double>(shape_.n) * (std::max<int64_t>(shape_.m, 4) * (shape_.k + 8.0)) / 16;
-    const int threads = cycles * items < kMinParallelCycles ? 1 : ThreadCount();
+    const double least = LeastParallelCycles(cycles * items);
+    const int threads = cycles * items < least ? 1 : ThreadCount();
     if (threads == 1) {
       for (int64_t item = 0; item < items; ++item) RunPart(item, {0, shape_.m}, {0, shape_.n});
       return;
     }
-    const int64_t parts = PartsPerItem(items, cycles, threads);
+    const int64_t parts =
+        PartsPerItem(items, cycles, std::min<double>(threads, 2 * cycles * items / least));
     const int64_t row_parts = RowParts(parts), column_parts = parts / row_parts;
-    ParallelFor(items * parts, cycles / parts, [&](int64_t begin, int64_t end) {
-      for (int64_t task = begin; task < end; ++task) {
-        const int64_t part = task % parts;
-        const Range rows = Share(shape_.m, 1, row_parts, part / column_parts);
-        const Range columns =
-            Share(shape_.n, kernels_.panel_width, column_parts, part % column_parts);
-        if (rows.size() > 0 && columns.size() > 0) RunPart(task / parts, rows, columns);
-      }
-    });
+    ParallelFor(items * parts, cycles / parts * kMinParallelCycles / least,
+                [&](int64_t begin, int64_t end) {
+                  for (int64_t task = begin; task < end; ++task) {
+                    const int64_t part = task % parts;
+                    const Range rows = Share(shape_.m, 1, row_parts, part / column_parts);
+                    const Range columns =
+                        Share(shape_.n, kernels_.panel_width, column_parts, part % column_parts);
+                    if (rows.size() > 0 && columns.size() > 0) RunPart(task / parts, rows, columns);
+                  }
+                });
   }
 
  private:
@@ -184,7 +195,7 @@ class Multiplication {
 
   int64_t PartsPerItem(int64_t items, double cycles, int64_t threads) const {
     if (items >= 4 * threads) return 1;
-    threads = std::min<double>(threads, 2 * cycles * items / kMinParallelCycles);
+
     const int64_t parts = threads / std::gcd(threads, items);
     // Long work is cut finer, so that a thread that is held up leaves some to the others.
     const double cycles_per_part = cycles / parts;

@@ -21,6 +21,8 @@ class Region {
   int rank() const { return static_cast<int>(dims_.size()); }
   int64_t dim(int axis) const { return dims_[axis]; }
   const Dims& dims() const { return dims_; }
+  int64_t byte_offset() const { return offset_; }
+  int64_t byte_stride(int axis) const { return strides_[axis]; }
 
   // Keeps `count` positions of an axis: begin, begin + step and so on. The step may be negative,
   // or zero to repeat one position.

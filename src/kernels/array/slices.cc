@@ -1,9 +1,11 @@
 // Ops that read or write one rectangular, possibly strided, part of a tensor.
 
+#include "kernels/array/slices.h"
+
 #include <bit>
 
 #include "kernels/array/arguments.h"
-#include "kernels/array/region.h"
+
 #include "kernels/array/variable_access.h"
 #include "kernels/kernel_support.h"
 
@@ -64,6 +66,13 @@ class Subscripted : public Kernel {
         new_axis_(attrs.Int("new_axis_mask")),
         shrink_(attrs.Int("shrink_axis_mask")) {}
 
+  Region Part(const Tensor& whole, const Tensor& begin, const Tensor& end,
+              const Tensor& strides) const {
+    Region region(whole);
+    Resolve(whole.shape(), &begin, &end, strides, &region);
+    return region;
+  }
+
  protected:
   // The shape of the subscripted part of a tensor.
   Shape PartShape(ShapeContext& c, const Shape& whole) const {
@@ -74,9 +83,7 @@ class Subscripted : public Kernel {
   }
 
   Region Part(const RunContext& c, const Tensor& whole) const {
-    Region region(whole);
-    Resolve(whole.shape(), &c.input(1), &c.input(2), c.input(3), &region);
-    return region;
+    return Part(whole, c.input(1), c.input(2), c.input(3));
   }
 
   // Writes input 4 to the subscripted part.
@@ -197,6 +204,11 @@ class ResourceStridedSliceAssign final : public Subscripted {
 
 #define TR_MASKS \
   "begin_mask = 0, end_mask = 0, ellipsis_mask = 0, new_axis_mask = 0, shrink_axis_mask = 0"
+
+Region SubscriptedPart(const Attrs& attrs, const Tensor& whole, const Tensor& begin,
+                       const Tensor& end, const Tensor& strides) {
+  return StridedSlice(attrs).Part(whole, begin, end, strides);
+}
 
 OpTable SliceOps() {
   static constexpr std::string_view kAttrs = "T: type, Index: index, " TR_MASKS;
