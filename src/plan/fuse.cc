@@ -24,6 +24,12 @@ void Fuse(Flow& flow, DerivedConstants& derived) {
     return FuseIntoLayer(rewriter, root, derived);
   });
   ComputeOnlyWhatIsRead(flow);
+  // The longer chains go first.
+  for (std::string_view last : {"_Conv", "_DepthwiseConv"}) {
+    Rewriter::Apply(flow, [&](Rewriter& rewriter, const Instruction& root) {
+      return FuseSeparable(rewriter, root, last);
+    });
+  }
 }
 
 }  // namespace tailrace

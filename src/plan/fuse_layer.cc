@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "kernels/nn/convolve.h"
 #include "plan/fuse.h"
 #include "plan/rewriter.h"
 
@@ -230,6 +231,11 @@ bool ExtendLayer(Rewriter& rewriter, const Instruction& root, int side, DerivedC
 }
 
 }  // namespace
+
+simd::ConvShape ConvShapeOf(const Flow& flow, const Instruction& layer) {
+  return ConvGeometry(layer.attrs(), layer.Is("_Conv") ? ConvKind::k2D : ConvKind::kDepthwise)
+      .Resolve(flow.shape(layer.inputs[0]), flow.shape(layer.inputs[1]));
+}
 
 bool FuseIntoLayer(Rewriter& rewriter, const Instruction& root, DerivedConstants& derived) {
   if (std::optional<Layer> layer = AsLayer(rewriter, &root)) {

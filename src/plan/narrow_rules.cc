@@ -1,6 +1,6 @@
 #include "plan/narrow_rules.h"
 
-#include "kernels/nn/convolve.h"
+#include "plan/rewriter.h"
 
 namespace tailrace {
 namespace {
@@ -119,9 +119,7 @@ class Rules {
   // Every other pixel of the output is the same convolution at twice the stride. Without padding,
   // a 1x1 filter needs no stride at all if it is given just the pixels that it reads.
   bool FollowConvolution() {
-    const ConvGeometry geometry(op_.attrs(),
-                                op_.Is("_Conv") ? ConvKind::k2D : ConvKind::kDepthwise);
-    const simd::ConvShape conv = geometry.Resolve(input(0), input(1));
+    const simd::ConvShape conv = ConvShapeOf(flow_, op_);
     const bool is_pointwise = conv.taps() == 1 && !conv.y().is_padded() && !conv.x().is_padded();
     std::vector<int64_t> strides(4, 1), pads(8);
     result_.inputs[0][0] = output_[0];

@@ -8,6 +8,7 @@
 #include "base/function_ref.h"
 #include "plan/flow.h"
 #include "simd/activation.h"
+#include "simd/convolution.h"
 
 namespace tailrace {
 
@@ -59,10 +60,15 @@ bool IsAdd(const Instruction* instruction);
 // The activation that an instruction applies, if that is all it does.
 std::optional<simd::Activation> ActivationOf(const Instruction& instruction);
 
+// For a static _Conv or _DepthwiseConv.
+simd::ConvShape ConvShapeOf(const Flow& flow, const Instruction& layer);
+
 // The rules.
 bool FuseActivation(Rewriter& rewriter, const Instruction& root);
 bool FuseCell(Rewriter& rewriter, const Instruction& root);
 bool FuseLayerNorm(Rewriter& rewriter, const Instruction& root);
 bool FuseIntoLayer(Rewriter& rewriter, const Instruction& root, DerivedConstants& derived);
+// `root_op` is the last layer: _Conv or _DepthwiseConv.
+bool FuseSeparable(Rewriter& rewriter, const Instruction& root, std::string_view root_op);
 
 }  // namespace tailrace

@@ -21,8 +21,7 @@ struct Line {
   // The filter's rows that fall inside the image, and the input's lines under them.
   int64_t rows;
   const float* filter;
-  const float* input;
-  int64_t input_stride;
+  const float* const* inputs;
   // The input's lines that the next line will add, to be prefetched; or null.
   const float* upcoming;
   float* output;
@@ -94,8 +93,9 @@ void SlideBlocks(const Line& line) {
         upcoming += kBytes;
       }
       const float* filter = line.filter + channel;
-      const float* input = line.input + channel;
+
       _Pragma("GCC unroll 1") for (int64_t row = 0; row < line.rows; ++row) {
+        const float* input = line.inputs[row] + channel;
         Vector weights[kSize];
         TR_UNROLLED for (int t = 0; t < kSize; ++t, filter += stride) {
           weights[t] = hn::LoadU(kTag, filter);
@@ -109,7 +109,6 @@ void SlideBlocks(const Line& line) {
             if (t >= 0 && t < kSize) Accumulate(sums[i], pixel, weights[t]);
           }
         }
-        input += line.input_stride;
       }
       Finish<false>(line, x, channel, kLanes, sums);
     }
@@ -126,7 +125,7 @@ HWY_INLINE void SumTaps(const Line& line, int64_t x, int64_t first, int64_t last
   TR_UNROLLED for (auto& sum : sums) sum[0] = hn::Zero(kTag);
   for (int64_t row = 0; row < line.rows; ++row) {
     for (int64_t t = first; t < last; ++t) {
-      const float* input = line.input + (row * line.input_stride + start + t * step);
+      const float* input = line.inputs[row] + (start + t * step);
       const float* filter = line.filter + (row * line.x.size + t) * stride + channel;
       TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
         sums[j][0] = hn::MulAdd(Read<kPartial>(input + j * kLanes, lanes),
@@ -245,41 +244,62 @@ class PixelBundler {
   Scratch repeated_;
 };
 
-// There are as many filters as channels.
-void ConvolveChannels(const ConvShape& shape, const ConvOperands& operands) {
+// The operands' input is the image's, and their output and residual are the line's.
+void ConvolveLine(const ConvShape& shape, const ConvOperands& operands, int64_t row, int64_t ring,
+                  LineKernel kernel, const PixelBundler* bundler) {
   const ConvAxis &y = shape.y(), &x = shape.x();
   const int64_t channels = shape.channels;
   const int64_t input_line = x.input * channels, output_line = x.output * channels;
-  const LineKernel kernel = TR_SIMD(tile::ChooseKernel)(x, channels);
+  const auto [first, last] = y.TapsInside(row);
+  SmallVector<const float*, 8> inputs;
+  for (int64_t tap = first; tap < last; ++tap) {
+    const int64_t source = y.Source(row, tap);
+    inputs.push_back(operands.input + (source < ring ? source : source % ring) * input_line);
+  }
+  const bool prefetches = input_line >= kLongLine && y.dilation == 1 && last > first &&
+                          ring == y.input && y.Source(row, last) + x.stride <= y.input;
+  const Line line = {.x = x,
+                     .channels = channels,
+                     .input_channels = channels,
+                     .rows = last - first,
+                     .filter = operands.filter + first * x.size * channels,
+                     .inputs = inputs.data(),
+                     .upcoming = prefetches ? inputs.back() + input_line : nullptr,
+                     .output = operands.output,
+                     .epilogue = operands.epilogue};
+  bundler ? bundler->Run(kernel, line, first) : kernel(line);
+  FinishActivation(line.epilogue.activation, line.output, output_line, 1, output_line);
+}
+
+// There are as many filters as channels.
+void ConvolveChannels(const ConvShape& shape, const ConvOperands& operands) {
+  const ConvAxis& y = shape.y();
+  const int64_t output_line = shape.x().output * shape.channels;
+  const LineKernel kernel = TR_SIMD(tile::ChooseKernel)(shape.x(), shape.channels);
   std::optional<PixelBundler> bundler;
   if (kernel == TR_SIMD(tile::SlidePixels) && PixelBundler::Suits(shape))
     bundler.emplace(shape, operands);
   const double cycles = output_line * (shape.taps() + 8.0) / 10;
   ParallelFor(shape.batch * y.output, cycles, [&](int64_t begin, int64_t end) {
     for (int64_t index = begin; index < end; ++index) {
-      const int64_t row = index % y.output;
-      const auto [first, last] = y.TapsInside(row);
-      const int64_t rows = last - first, top = rows > 0 ? y.Source(row, first) : 0;
-      const float* input = operands.input + (index / y.output * y.input + top) * input_line;
-      const bool prefetches =
-          input_line >= kLongLine && y.dilation == 1 && top + rows + x.stride <= y.input;
-      const Line line = {.x = x,
-                         .channels = channels,
-                         .input_channels = channels,
-                         .rows = rows,
-                         .filter = operands.filter + first * x.size * channels,
-                         .input = input,
-                         .input_stride = rows > 1 ? y.dilation * input_line : 0,
-                         .upcoming = prefetches ? input + rows * input_line : nullptr,
-                         .output = operands.output + index * output_line,
-                         .epilogue = operands.epilogue.At(0, index * output_line)};
-      bundler ? bundler->Run(kernel, line, first) : kernel(line);
-      FinishActivation(line.epilogue.activation, line.output, output_line, 1, output_line);
+      ConvolveLine(
+          shape,
+          {.input = operands.input + index / y.output * shape.input_pixels() * shape.channels,
+           .filter = operands.filter,
+           .output = operands.output + index * output_line,
+           .epilogue = operands.epilogue.At(0, index * output_line)},
+          index % y.output, y.input, kernel, bundler ? &*bundler : nullptr);
     }
   });
 }
 
 }  // namespace
+
+void ConvolveDepthwiseLine(const ConvShape& shape, const ConvOperands& operands, int64_t line,
+                           int64_t ring) {
+  ConvolveLine(shape, operands, line, ring, TR_SIMD(tile::ChooseKernel)(shape.x(), shape.channels),
+               nullptr);
+}
 
 void ConvolveDepthwise(const ConvShape& shape, const ConvOperands& operands) {
   const int64_t multiplier = shape.filters / shape.channels;

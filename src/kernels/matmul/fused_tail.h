@@ -18,12 +18,11 @@ class FusedTail {
  public:
   // One that does nothing.
   FusedTail() = default;
-  explicit FusedTail(const Attrs& attrs) {
-    int next = 2;
+  explicit FusedTail(const Attrs& attrs, int first_input = 2) : end_(first_input) {
     for (auto [index, name] : {std::pair{&scale_, "has_scale"}, std::pair{&bias_, "has_bias"},
                                std::pair{&residual_, "has_residual"}}) {
       TR_REQUIRE(attrs.Int(name) <= 1, "{} must be 0 or 1, but is {}", name, attrs.Int(name));
-      if (attrs.Int(name) == 1) *index = next++;
+      if (attrs.Int(name) == 1) *index = end_++;
     }
     const int64_t kind = attrs.Int("activation");
     TR_REQUIRE(kind >= 0 && kind <= static_cast<int>(simd::ActivationKind::kGeluTanh),
@@ -33,6 +32,8 @@ class FusedTail {
 
   // The scale's place among the inputs, or -1.
   int scale_input() const { return scale_; }
+  // The place after its own inputs.
+  int end_input() const { return end_; }
 
   // Call it once the output's shape is set.
   void CheckShapes(const ShapeContext& c) const {
@@ -53,6 +54,7 @@ class FusedTail {
   }
 
  private:
+  int end_ = 2;
   int scale_ = -1;
   int bias_ = -1;
   int residual_ = -1;

@@ -23,19 +23,8 @@ class Convolution final : public Kernel {
   void Prepare(PrepareContext& c) const override {
     Params& params = c.MakeParams<Params>();
     params.shape = geometry_.Resolve(c.shape(0), c.shape(1));
-    const int scale = tail_.scale_input();
-    const Tensor* filter = c.constant(1);
-    if (!filter || filter->dtype() != DType::kFloat32 || (scale >= 0 && !c.constant(scale))) return;
     if (HasNoTerms(params.shape) || c.output_shape(0).num_elements() == 0) return;
-    const simd::ConvMethod method = simd::ChooseConvMethod(params.shape, is_fused_);
-    if (method == simd::ConvMethod::kDepthwise) return;
-    const uint64_t layout = params.shape.groups << 8 | static_cast<int>(method) << 4 |
-                            static_cast<int>(simd::ActiveIsa());
-    const int inputs[] = {1, scale};
-    params.packed = c.Packed<simd::PackedFilter>(std::span(inputs, scale < 0 ? 1 : 2), layout, [&] {
-      return simd::PackFilter(params.shape, method, filter->data<float>(),
-                              scale < 0 ? nullptr : c.constant(scale)->data<float>());
-    });
+    params.packed = PackFilterIfConstant(c, params.shape, 1, tail_.scale_input(), is_fused_);
   }
 
   void Run(RunContext& c) const override {

@@ -114,6 +114,22 @@ simd::ConvShape ConvGeometry::Resolve(const Shape& input, const Shape& filter) c
   return shape;
 }
 
+const simd::PackedFilter* PackFilterIfConstant(PrepareContext& c, const simd::ConvShape& shape,
+                                               int filter, int scale, bool allow_winograd) {
+  const Tensor* weights = c.constant(filter);
+  if (!weights || weights->dtype() != DType::kFloat32 || (scale >= 0 && !c.constant(scale)))
+    return nullptr;
+  const simd::ConvMethod method = simd::ChooseConvMethod(shape, allow_winograd);
+  if (method == simd::ConvMethod::kDepthwise) return nullptr;
+  const uint64_t layout =
+      shape.groups << 8 | static_cast<int>(method) << 4 | static_cast<int>(simd::ActiveIsa());
+  const int inputs[] = {filter, scale};
+  return c.Packed<simd::PackedFilter>(std::span(inputs, scale < 0 ? 1 : 2), layout, [&] {
+    return simd::PackFilter(shape, method, weights->data<float>(),
+                            scale < 0 ? nullptr : c.constant(scale)->data<float>());
+  });
+}
+
 void Convolve(const simd::ConvShape& shape, const Tensor& input, const Tensor& filter,
               Tensor& output, const simd::PackedFilter* packed, const simd::Epilogue& epilogue) {
   if (input.dtype() != DType::kFloat32) return ConvolveDirectly(shape, input, filter, output);

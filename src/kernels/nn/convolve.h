@@ -26,6 +26,11 @@ class ConvGeometry {
   SlidingWindow window_;
 };
 
+// Packs input `filter`, scaled by input `scale` unless that is -1. Null if they are not float32
+// constants, or if the method takes no packed filter.
+const simd::PackedFilter* PackFilterIfConstant(PrepareContext& c, const simd::ConvShape& shape,
+                                               int filter, int scale, bool allow_winograd);
+
 // The tensors are channels-last, and have one dtype: float32, float64 or int32. Only the input may
 // be empty. Only float32 takes a packed filter or an epilogue.
 void Convolve(const simd::ConvShape& shape, const Tensor& input, const Tensor& filter,
