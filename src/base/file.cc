@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/mapped_pages.h"
 
 namespace tailrace {
 namespace {
@@ -127,8 +128,13 @@ SharedBytes MapFile(const std::string& path) {
   if (size == 0) return {};
   void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor, 0);
   if (address == MAP_FAILED) FailWithErrno("map", path);
-  std::shared_ptr<void> mapping(address, [size](void* mapped) { munmap(mapped, size); });
-  return {{static_cast<const char*>(address), size}, std::move(mapping)};
+  const std::string_view bytes(static_cast<const char*>(address), size);
+  std::shared_ptr<void> mapping(address, [bytes](void* mapped) {
+    ForgetMapping(bytes);
+    munmap(mapped, bytes.size());
+  });
+  RememberMapping(bytes);
+  return {bytes, std::move(mapping)};
 }
 
 FileWriter::FileWriter(std::string path) : path_(std::move(path)) {

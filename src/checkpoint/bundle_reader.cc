@@ -1,12 +1,10 @@
 #include "checkpoint/bundle_reader.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstring>
 
 #include "base/arithmetic.h"
 #include "base/crc32c.h"
+#include "base/mapped_pages.h"
 #include "base/parallel.h"
 #include "checkpoint/encoding.h"
 #include "wire/reader.h"
@@ -15,16 +13,6 @@ namespace tailrace {
 namespace {
 
 constexpr size_t kPieceSize = 1 << 20;
-
-// Takes mapped pages out of the process's resident set; they come back from the system's file cache
-// when read. Many restored tensors never are: optimiser state, and Keras 3's second copy.
-void Unload(std::string_view mapped) {
-  constexpr size_t kSmallestUnloaded = 64 << 10;
-  if (mapped.size() < kSmallestUnloaded) return;
-  static const size_t page = sysconf(_SC_PAGESIZE);
-  const size_t lead = reinterpret_cast<uintptr_t>(mapped.data()) % page;
-  madvise(const_cast<char*>(mapped.data() - lead), mapped.size() + lead, MADV_DONTNEED);
-}
 
 // Returns the checksum of mapped bytes, and copies the bytes while they are in the cache if `copy`
 // is set.
@@ -35,6 +23,7 @@ uint32_t Scan(std::string_view bytes, std::byte* copy) {
     for (int64_t i = begin; i < end; ++i) {
       checksums[i] = Crc32c(piece(i));
       if (copy) std::memcpy(copy + i * kPieceSize, piece(i).data(), piece(i).size());
+      // Many restored tensors are never read: optimiser state, and Keras 3's second copy.
       Unload(piece(i));
     }
   });

@@ -1,6 +1,7 @@
 #include "op/packed_weights.h"
 
 #include "base/arithmetic.h"
+#include "base/mapped_pages.h"
 
 namespace tailrace {
 
@@ -35,6 +36,8 @@ const void* PackedWeights::FindOrBuild(std::span<const Tensor* const> sources, c
     auto entry = std::make_shared<Index::Entry>();
     for (const Tensor* source : sources) entry->sources.push_back(*source);
     entry->data = build();
+    for (const Tensor* source : sources)
+      UnloadIfMapped({reinterpret_cast<const char*>(source->bytes()), source->byte_size()});
     indexed = held = std::move(entry);
   }
   return held->data.get();

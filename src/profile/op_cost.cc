@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/nn/separable.h"
 #include "kernels/registry.h"
 
 namespace tailrace::profile {
@@ -53,6 +54,19 @@ double TransposedDepthwise(const OpCall& c) {
   return Weighted(c, c.inputs[2], Size(c.inputs[1], -2));
 }
 
+// Each filter works at the output's size, but for one that comes before the depthwise layer.
+double Separable(const OpCall& c) {
+  const double pixels = Ratio(Size(c.outputs[0]), Size(c.outputs[0], -1));
+  const int64_t depthwise = c.attrs.Int("depthwise");
+  double flops = 0;
+  int64_t layer = 0;
+  for (const Operand& input : c.inputs.subspan(1)) {
+    if (input.shape.rank() != 4 || layer == c.attrs.Floats("alpha").size()) continue;
+    flops += 2 * Size(input) * pixels * (layer++ < depthwise ? SeparableStrideArea(c.attrs) : 1);
+  }
+  return flops;
+}
+
 // Every output element sums over the letters that the output lacks.
 double Einsum(const OpCall& c) {
   if (c.inputs.size() != 2) return PerInput<1>(c);
@@ -79,6 +93,8 @@ double Pool(const OpCall& c) {
 double Sum(const OpCall& c) {
   return static_cast<double>(c.inputs.size() - 1) * Size(c.outputs[0]);
 }
+
+double PerOperand(const OpCall& c) { return 2.0 * c.inputs.size() * Size(c.outputs[0]); }
 
 // The customary 5 n log2 n, and half of it for a real signal.
 template <int kRank>
@@ -112,6 +128,7 @@ constexpr Rule kRules[] = {
     {"MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 _Dense", MatrixProduct, Kind::kProduct},
     {"Conv2D Conv3D _Conv", Convolution, Kind::kProduct},
     {"DepthwiseConv2dNative _DepthwiseConv", Depthwise, Kind::kProduct},
+    {"_Separable", Separable, Kind::kProduct},
     {"Conv2DBackpropInput Conv3DBackpropInputV2", Transposed, Kind::kProduct},
     {"DepthwiseConv2dNativeBackpropInput", TransposedDepthwise, Kind::kProduct},
     {"Einsum", Einsum, Kind::kProduct},
@@ -120,6 +137,7 @@ constexpr Rule kRules[] = {
     {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", PerInput<2>},
     {"Softmax LogSoftmax", PerInput<5>},
     {"_LayerNorm", PerInput<7>},
+    {"_Cell", PerOperand},
     {"ResizeBilinear", PerOutput<9>},
     {"AddN", Sum},
     {"FFT IFFT RFFT IRFFT", Fourier<1>},

@@ -50,6 +50,11 @@ class Guarded {
     for (float value : {NAN, INFINITY, -INFINITY}) data[random.Between(0, count_ - 1)] = value;
   }
 
+  // As a ReLU leaves them.
+  void ZeroNegatives() const {
+    for (int64_t i = 0; i < count_; ++i) data[i] = std::max(data[i], 0.0f);
+  }
+
   float* data;
 
  private:
@@ -131,6 +136,7 @@ void CheckGemm(int64_t m, int64_t n, int64_t k, Random& random) {
   const int64_t items = m * n * k < 200'000 ? random.Pick({1, 1, 2, 5}) : 1;
   if (items > 1) shape.batch = {{items, a_size, b_size, c_size, n}};
   const Guarded a(items * a_size, random), b(items * b_size, random);
+  if (random.OneIn(2)) a.ZeroNegatives();
   if (random.OneIn(3)) (random.OneIn(2) ? a : b).AddNanAndInfinities(random);
   const RandomEpilogue epilogue(items * n, items * c_size, random);
 
@@ -178,6 +184,35 @@ TEST(Gemm, MatchesNaiveLoopsAcrossBlocks) {
   }
 }
 
+// Half of these skip zeros. A zero times an infinite weight must still be NaN.
+TEST(Gemm, MatchesNaiveLoopsOnEveryGroupOfPanels) {
+  Random random(6);
+  for (int i = 0; i < 80; ++i) {
+    CheckGemm(random.Between(12, 40), random.Between(32, 260), random.Between(16, 200), random);
+  }
+}
+
+TEST(Gemm, ARowsResultDoesNotDependOnTheZerosOfOtherRows) {
+  Random random(7);
+  const GemmShape shape = {
+      .m = 40, .n = 200, .k = 700, .a_row_stride = 700, .b_row_stride = 200, .c_row_stride = 200};
+  const Guarded b(shape.k * shape.n, random), bias(shape.n, random);
+  for (Isa isa : SupportedIsas()) {
+    LimitIsa(isa);
+    const PackedMatrices packed(shape, b.data, nullptr);
+    const Guarded dense(shape.m * shape.k, random), sparse(shape.m * shape.k, random);
+    sparse.ZeroNegatives();
+    std::copy_n(sparse.data, shape.k, dense.data);
+    const auto first_row = [&](const Guarded& a) {
+      std::vector<float> c(shape.m * shape.n);
+      Gemm(shape, {a.data, nullptr, c.data(), &packed, nullptr, {.bias = bias.data}});
+      c.resize(shape.n);
+      return c;
+    };
+    EXPECT_EQ(first_row(dense), first_row(sparse)) << ToString(isa);
+  }
+}
+
 ConvAxis RandomAxis(int64_t size, int64_t stride, int64_t dilation, int64_t most_outputs,
                     Random& random) {
   ConvAxis axis = {0, size, stride, dilation, 0, random.Between(1, most_outputs)};
@@ -217,6 +252,7 @@ void CheckConvolution(const ConvShape& shape,
   const int64_t size = shape.batch * shape.output_pixels() * shape.filters;
   const Guarded input(shape.batch * shape.input_pixels() * shape.channels, random);
   const Guarded filter(depth * shape.filters, random);
+  if (random.OneIn(2)) input.ZeroNegatives();
   if (has_special_values) input.AddNanAndInfinities(random);
   const RandomEpilogue epilogue(shape.filters, size, random);
   std::vector<float> expected(size);
@@ -250,6 +286,18 @@ TEST(Convolution, MatchesNaiveLoops) {
       shape.axes[axis] =
           RandomAxis(random.Pick({1, 1, 2, 3, 3}), random.Pick({1, 1, 2, 5}),
                      random.Pick({1, 1, 1, 2, 7}), is_deep || is_3d ? 4 : 12, random);
+    }
+    CheckConvolution(shape, {std::nullopt, ConvMethod::kGemm}, random.OneIn(3), random);
+  }
+}
+
+TEST(Convolution, WideLayersMatchNaiveLoops) {
+  Random random(8);
+  for (int i = 0; i < 24; ++i) {
+    ConvShape shape = {.channels = random.Between(10, 90), .filters = random.Between(64, 120)};
+    for (int axis : {1, 2}) {
+      shape.axes[axis] =
+          RandomAxis(random.Pick({1, 3}), random.Pick({1, 2}), random.Pick({1, 2}), 7, random);
     }
     CheckConvolution(shape, {std::nullopt, ConvMethod::kGemm}, random.OneIn(3), random);
   }

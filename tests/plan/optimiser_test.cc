@@ -213,7 +213,7 @@ class RandomGraph : public TestGraph {
   Shape ShapeOf(Endpoint x) {
     while (known_.size() < graph->size())
       known_.push_back(RunEagerly(*graph->node(known_.size()), known_));
-    return known_[x.node->id].shape();
+    return known_[x.node->id][0].shape();
   }
 
   Endpoint Operand(const Shape& shape) {
@@ -274,7 +274,7 @@ class RandomGraph : public TestGraph {
   }
 
   std::vector<Endpoint> pool_;
-  std::vector<Tensor> known_;
+  Values known_;
 };
 
 TEST(RandomGraphs, PlansEqualOpByOpExecution) {

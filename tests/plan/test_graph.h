@@ -24,10 +24,13 @@ class OpRecorder final : public Observer {
   bool WantsValues() const override { return wants_values_; }
   void After(const OpEvent& event) override {
     ops.emplace_back(event.op);
+    sizes.push_back(event.outputs.empty() ? 0 : event.outputs[0].size());
     for (const SourceNode& source : event.sources) sources.push_back(source.op);
   }
 
   std::vector<std::string> ops;
+  // Of each op's first output.
+  std::vector<int64_t> sizes;
   std::vector<std::string> sources;
 
  private:
@@ -103,29 +106,31 @@ class TestGraph {
     return results;
   }
 
-  // The value of every node's first output, with each op run eagerly on its own.
-  std::vector<Tensor> RunEagerly() {
-    std::vector<Tensor> results;
+  // Every node's outputs, with each op run eagerly on its own.
+  using Values = std::vector<std::vector<Tensor>>;
+  Values RunEagerly() {
+    Values results;
     for (int id = 0; id < graph->size(); ++id)
       results.push_back(RunEagerly(*graph->node(id), results));
     return results;
   }
-  Tensor RunEagerly(const Node& node, const std::vector<Tensor>& earlier) {
+  std::vector<Tensor> RunEagerly(const Node& node, const Values& earlier) {
     for (size_t i = 0; i < feeds.size(); ++i) {
-      if (feeds[i].node == &node) return values[i];
+      if (feeds[i].node == &node) return {values[i]};
     }
     std::vector<Tensor> inputs;
-    for (Endpoint input : node.inputs) inputs.push_back(earlier[input.node->id]);
-    return RunOp(node.op, inputs, node.attrs.entries())[0];
+    for (Endpoint input : node.inputs) inputs.push_back(earlier[input.node->id][input.index]);
+    return RunOp(node.op, inputs, node.attrs.entries());
   }
 
   // The ops that the optimised plan runs, after checking its results against eager execution.
   std::vector<std::string> CheckedOps(const std::vector<Endpoint>& fetches) {
-    const std::vector<Tensor> expected = RunEagerly();
+    const Values expected = RunEagerly();
     const OpRecorder recorder;
     const std::vector<Tensor> results = Run(fetches);
     for (size_t i = 0; i < fetches.size(); ++i) {
-      EXPECT_TRUE(IsClose(results[i], expected[fetches[i].node->id], 1e-4)) << ToString(fetches[i]);
+      EXPECT_TRUE(IsClose(results[i], expected[fetches[i].node->id][fetches[i].index], 1e-4))
+          << ToString(fetches[i]);
     }
     return recorder.ops;
   }

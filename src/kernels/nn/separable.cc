@@ -15,6 +15,9 @@ namespace {
 constexpr int kMostLayers = 3;
 constexpr std::string_view kIntAttrs[] = {"has_scale", "has_bias", "has_residual", "activation"};
 
+// A layer's settings are those, then four strides, four dilations and eight paddings.
+constexpr size_t kSettings = std::size(kIntAttrs) + 16;
+
 class Separable final : public Kernel {
  public:
   explicit Separable(const Attrs& attrs) : depthwise_(attrs.Int("depthwise")) {
@@ -73,9 +76,6 @@ class Separable final : public Kernel {
   }
 
  private:
-  // kIntAttrs, then four strides, four dilations and eight paddings.
-  static constexpr size_t kSettings = std::size(kIntAttrs) + 16;
-
   struct Layer {
     ConvGeometry geometry;
     int filter;
@@ -133,6 +133,12 @@ void AppendSeparableSettings(const Attrs& layer, const simd::ConvShape& shape,
   };
   settings.insert(settings.end(), {1, y.stride, x.stride, 1, 1, y.dilation, x.dilation, 1, 0, 0,
                                    y.pad, pad_after(y), x.pad, pad_after(x), 0, 0});
+}
+
+int64_t SeparableStrideArea(const Attrs& attrs) {
+  const int64_t* strides =
+      &attrs.Ints("settings")[attrs.Int("depthwise") * kSettings + std::size(kIntAttrs)];
+  return strides[1] * strides[2];
 }
 
 OpTable SeparableOps() {

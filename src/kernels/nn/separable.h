@@ -16,4 +16,7 @@ bool FitsInSeparable(const simd::ConvShape* before, const simd::ConvShape& depth
 void AppendSeparableSettings(const Attrs& layer, const simd::ConvShape& shape,
                              std::vector<int64_t>& settings);
 
+// The product of the depthwise layer's strides, from the op's attributes.
+int64_t SeparableStrideArea(const Attrs& attrs);
+
 }  // namespace tailrace
