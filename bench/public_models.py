@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 MODELS = Path(__file__).resolve().parents[2] / "shared/models"
-# TensorFlow gets its best of these: whether oneDNN is on, and whether ops run on the calling thread.
+# TensorFlow gets its best of these: whether oneDNN is on, and whether the caller runs the ops.
 TENSORFLOW_SETTINGS = [(onednn, inline) for onednn in (False, True) for inline in (True, False)]
 INLINE = bytes([0x28, *[0xFF] * 9, 1])  # ConfigProto.inter_op_parallelism_threads = -1
 
@@ -108,8 +108,8 @@ def race(args: argparse.Namespace, folder: Path) -> tuple[float, float]:
 
 def main() -> int:
     if sys.argv[1:2] == ["--measure"]:
-        library, folder, config, seconds = sys.argv[2:]
-        print(measure(library, Path(folder), bytes.fromhex(config), float(seconds)))
+        library, path, config, seconds = sys.argv[2:]
+        print(measure(library, Path(path), bytes.fromhex(config), float(seconds)))
         return 0
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("library", type=os.path.abspath)
