@@ -43,6 +43,16 @@ constexpr auto kPlainSizes = [] {
   return static_cast<int64_t>(count);
 }
 
+void CopyStrings(const TString* from, TString* to, int64_t count) {
+  for (const TString* end = from + count; from < end; ++from, ++to) {
+    if (from->kind() == TString::Kind::kSmall && to->kind() == TString::Kind::kSmall) {
+      std::memcpy(static_cast<void*>(to), from, sizeof(TString));
+    } else {
+      *to = *from;
+    }
+  }
+}
+
 }  // namespace
 
 void Tensor::Allocate() {
@@ -170,7 +180,7 @@ void CopyElements(DType dtype, const void* from, void* to, int64_t count) {
   if (IsPlain(dtype)) {
     std::memcpy(to, from, count * SizeOf(dtype));
   } else if (dtype == DType::kString) {
-    std::copy_n(static_cast<const TString*>(from), count, static_cast<TString*>(to));
+    CopyStrings(static_cast<const TString*>(from), static_cast<TString*>(to), count);
   } else {
     std::copy_n(static_cast<const ObjectRef*>(from), count, static_cast<ObjectRef*>(to));
   }

@@ -7,6 +7,13 @@
 namespace tailrace {
 
 TString& TString::operator=(std::string_view text) {
+  if (text.size() <= kSmallCapacity && kind() == Kind::kSmall) {
+    char* bytes = reinterpret_cast<char*>(this) + 1;
+    if (!text.empty()) std::memmove(bytes, text.data(), text.size());
+    bytes[text.size()] = '\0';
+    bytes[-1] = static_cast<char>(text.size() << 2);
+    return *this;
+  }
   // Built apart, as `text` may lie inside this string.
   TString copy;
   char* bytes = copy.Allocate(text.size());

@@ -94,6 +94,15 @@ void BinaryLoop(const void* first, const void* second, void* out, int64_t count)
   }
 }
 
+// For strings, whose repetitions the walker cannot write out.
+template <class F, class T, bool kScalarFirst>
+void ScalarLoop(const void* first, const void* second, void* out, int64_t count) {
+  const auto* x = static_cast<const T*>(first);
+  const auto* y = static_cast<const T*>(second);
+  auto* z = static_cast<decltype(F::Apply(*x, *y))*>(out);
+  for (int64_t i = 0; i < count; ++i) z[i] = kScalarFirst ? F::Apply(*x, y[i]) : F::Apply(x[i], *y);
+}
+
 // The dtype whose loop serves `dtype`. Fails if it is not supported.
 DType LoopType(DType dtype, DTypeSet supported, bool ignores_sign);
 
@@ -122,6 +131,8 @@ template <class F, class T>
 BinaryFunction BinaryFor() {
   if constexpr (HasSimdLoop<F, T>) {
     return {simd::FindBinaryLoops(F::kSimd), double{F::kCost} / kSimdGain};
+  } else if constexpr (std::is_same_v<T, TString>) {
+    return {{BinaryLoop<F, T>, ScalarLoop<F, T, true>, ScalarLoop<F, T, false>}, kModerate};
   } else {
     return {{BinaryLoop<F, T>}, F::kCost};
   }
