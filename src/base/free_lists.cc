@@ -8,6 +8,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/spare_blocks.h"
 #include "base/usage.h"
 
 namespace tailrace {
@@ -27,6 +28,11 @@ void CountTaken(size_t bytes) {
   }
 }
 
+void GiveBack(void* block, size_t bytes) {
+  held_bytes.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+  std::free(block);
+}
+
 }  // namespace
 
 int64_t HeldBytes() { return held_bytes.load(std::memory_order_relaxed); }
@@ -36,6 +42,10 @@ int64_t PeakBytes() { return peak_bytes.load(std::memory_order_relaxed); }
 void ResetPeakBytes() { peak_bytes = HeldBytes(); }
 
 void* FreeLists::AllocateFromSystem(size_t bytes) {
+  if (const size_t size = SpareBlockSize(bytes)) {
+    if (void* spare = TakeSpareBlock(size)) return spare;
+    bytes = size;
+  }
   void* block = nullptr;
   TR_CHECK(posix_memalign(&block, kAlignment, bytes) == 0, kResourceExhausted,
            "out of memory: could not allocate {} bytes", bytes);
@@ -50,8 +60,10 @@ void* FreeLists::AllocateFromSystem(size_t bytes) {
 }
 
 void FreeLists::FreeToSystem(void* block, size_t bytes) noexcept {
-  held_bytes.fetch_sub(static_cast<int64_t>(bytes), std::memory_order_relaxed);
-  std::free(block);
+  const size_t size = SpareBlockSize(bytes);
+  size > 0
+      ? KeepSpareBlock(block, size, [](void* old, size_t old_size) { GiveBack(old, old_size); })
+      : GiveBack(block, bytes);
 }
 
 void FreeLists::FreeWithoutRoom(void* block, size_t bytes) noexcept {

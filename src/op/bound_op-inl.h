@@ -6,6 +6,10 @@
 
 namespace tailrace {
 
+// Gives the output the elements of a large input that nothing else needs, if there is one.
+void OverwriteAnInput(std::span<Tensor* const> inputs, Tensor& output, const CallSite& site,
+                      const RunEnvironment& environment);
+
 // `context` was made over `outputs`.
 [[gnu::always_inline]] inline void InferShapesInline(const BoundOp& op, ShapeContext& context,
                                                      std::span<Tensor> outputs, bool builds_graph) {
@@ -28,6 +32,8 @@ namespace tailrace {
                                                  PackedWeights* packed = nullptr) {
   ShapeContext base(op.attrs(), inputs, outputs);
   InferShapesInline(op, base, outputs, false);
+  if (!site.is_last_use.empty() && op.schema().has(kInPlace))
+    OverwriteAnInput(inputs, outputs[0], site, environment);
   Params params;
   PrepareContext prepare(base, params, constants, packed);
   op.kernel().Prepare(prepare);

@@ -2,9 +2,26 @@
 
 #include "op/bound_op-inl.h"
 #include "op/custom_op_def.h"
+#include "op/environment.h"
+#include "op/observer.h"
 #include "op/schema.h"
 
 namespace tailrace {
+
+void OverwriteAnInput(std::span<Tensor* const> inputs, Tensor& output, const CallSite& site,
+                      const RunEnvironment& environment) {
+  // A smaller block costs less than sharing one.
+  constexpr int64_t kFewestElements = 1024;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Tensor& input = *inputs[i];
+    if (input.size() < kFewestElements || !site.is_last_use[i] || !input.is_exclusive() ||
+        input.dtype() != output.dtype() || !IsPlain(input.dtype()) ||
+        input.shape() != output.shape())
+      continue;
+    if (!environment.observer || !environment.observer->WantsValues()) output = input;
+    return;
+  }
+}
 
 BoundOp::BoundOp(const OpSchema& schema, Attrs attrs) : schema_(schema), attrs_(std::move(attrs)) {
   schema.CompleteAttrs(attrs_);
