@@ -1,5 +1,7 @@
 #include "plan/fuse.h"
 
+#include "plan/fuse_dilation.h"
+#include "plan/fuse_elementwise.h"
 #include "plan/narrow.h"
 #include "plan/rewriter.h"
 
@@ -18,7 +20,7 @@ void Fuse(Flow& flow, DerivedConstants& derived) {
   // These come first, as a layer would otherwise absorb the start of their patterns.
   Rewriter::Apply(flow, [](Rewriter& rewriter, const Instruction& root) {
     return FuseActivation(rewriter, root) || FuseLayerNorm(rewriter, root) ||
-           FuseCell(rewriter, root);
+           FuseCell(rewriter, root) || FuseDilation(rewriter, root);
   });
   Rewriter::Apply(flow, [&](Rewriter& rewriter, const Instruction& root) {
     return FuseIntoLayer(rewriter, root, derived);
@@ -30,6 +32,7 @@ void Fuse(Flow& flow, DerivedConstants& derived) {
       return FuseSeparable(rewriter, root, last);
     });
   }
+  FuseElementwise(flow);
 }
 
 }  // namespace tailrace

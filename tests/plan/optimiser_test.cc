@@ -122,6 +122,88 @@ TEST(Fusion, LayerNormIsRecognisedOverTheLastAxisOnly) {
   }
 }
 
+TEST(Fusion, ElementwiseOpsWithScalarsAndRowsBecomeOneStep) {
+  // Rows shorter and longer than a block, which end inside one.
+  for (const Shape& shape :
+       {Shape{2, 3, 1}, Shape{3, 150, 7}, Shape{4, 3, 700}, Shape{0, 2, 2}, Shape{5, 2, 9001}}) {
+    TestGraph g;
+    const Endpoint x = g.Input(shape);
+    const Endpoint twice_read = g.Op("BiasAdd", {g.Op("Abs", {x}), g.Random({shape[2]})});
+    const Endpoint gate = g.Op("LeakyRelu", {g.Op("Sub", {g.Float(0.5f), twice_read})});
+    const Endpoint scaled =
+        g.Op("Mul", {g.Input({1, shape[1], shape[2]}), g.Op("Tanh", {twice_read})});
+    const Endpoint y = g.Op("Maximum", {g.Op("Sub", {g.Op("Pow", {gate, g.Float(2)}), scaled}), x});
+    EXPECT_EQ(g.CheckedOps({y}), Ops{"_Elementwise"}) << ToString(shape);
+    const OpRecorder recorder;
+    g.Run({y});
+    EXPECT_EQ(recorder.sources.size(), 9);
+    EXPECT_EQ(recorder.sources.back(), "Maximum");
+  }
+}
+
+TEST(Fusion, AnElementwiseGroupEndsAtAValueThatOthersNeed) {
+  TestGraph g;
+  const Endpoint x = g.Input({4, 4});
+  const Endpoint middle = g.Op("Exp", {g.Op("Neg", {x})}), y = g.Op("Sqrt", {middle});
+  EXPECT_EQ(g.CheckedOps({y}), Ops{"_Elementwise"});
+  EXPECT_EQ(g.CheckedOps({y, middle}), (Ops{"_Elementwise", "Sqrt"}));
+  EXPECT_EQ(g.CheckedOps({g.Op("MatMul", {y, middle})}), (Ops{"_Elementwise", "Sqrt", "MatMul"}));
+}
+
+TEST(Fusion, OtherBroadcastsAndDTypesStayOutOfElementwiseGroups) {
+  TestGraph g;
+  const Endpoint x = g.Op("Abs", {g.Input({4, 4})}), column = g.Input({4, 1});
+  const Endpoint row = g.Op("Neg", {g.Input({4})}), square = g.Input({4, 4});
+  const Endpoint integers = g.Input(Tensor::Of<int32_t>({2}, {1, -2}));
+  EXPECT_EQ(g.CheckedOps({g.Op("Mul", {x, column})}), (Ops{"Abs", "Mul"}));
+  EXPECT_EQ(g.CheckedOps({g.Op("Mul", {square, row})}), (Ops{"Neg", "Mul"}));
+  EXPECT_EQ(g.CheckedOps({g.Op("Neg", {g.Op("Abs", {integers})})}), (Ops{"Abs", "Neg"}));
+}
+
+TEST(Fusion, BlocksAroundAConvolutionBecomeItsDilation) {
+  const auto pairs = [](std::initializer_list<int64_t> sizes) {
+    return Tensor::Of<int64_t>({2, 2}, sizes);
+  };
+  for (const char* op : {"Conv2D", "DepthwiseConv2dNative"}) {
+    // The rest are near misses: other blocks, cropping more than was padded, and padding inside.
+    for (int variant = 0; variant < 4; ++variant) {
+      TestGraph g;
+      Endpoint y = g.Op("SpaceToBatchND",
+                        {g.Input({2, 9, 8, 3}), g.Ints({2, 3}), g.Const(pairs({2, 3, 3, 4}))});
+      y = Conv(g, y, {3, 2, 3, 2}, variant == 3 ? "SAME" : "VALID", op);
+      y = g.Op("BatchToSpaceND", {y, variant == 1 ? g.Ints({3, 2}) : g.Ints({2, 3}),
+                                  g.Const(pairs({variant == 2 ? 3 : 1, 1, 0, 1}))});
+      const Ops ops = g.CheckedOps({g.Op("Relu", {y})});
+      EXPECT_EQ(ops.size(), variant == 0 ? 1 : 4) << Join(ops);
+    }
+  }
+}
+
+TEST(Fusion, ADilatedSequenceMayBeARowOrAColumn) {
+  for (int64_t axis : {1, 2}) {
+    TestGraph g;
+    const auto pair = [&](int64_t before, int64_t after) {
+      return g.Const(Tensor::Of<int64_t>({1, 2}, {before, after}));
+    };
+    Endpoint y = g.Op("SpaceToBatchND", {g.Input({2, 10, 3}), g.Ints({4}), pair(8, 2)});
+    y = Conv(g, g.Op("ExpandDims", {y, g.Ints({axis})}), Shape{3, 3, 5}.Insert(axis - 1, 1),
+             "VALID");
+    y = g.Op("BatchToSpaceND",
+             {g.Op("Squeeze", {y}, {{"squeeze_dims", Ints{axis}}}), g.Ints({4}), pair(0, 2)});
+    EXPECT_EQ(g.CheckedOps({g.Op("Relu", {y})}), (Ops{"Reshape", "_Conv", "Reshape"}));
+  }
+}
+
+TEST(Memory, AStepOfUnknownShapeOverwritesOnlyWhatNothingElseNeeds) {
+  TestGraph g;
+  const Endpoint fed = g.Input({2000}), size = g.Input(Tensor::Of<int32_t>({1}, {2000}));
+  const Tensor before = g.values[0].Clone();
+  const Endpoint x = g.Op("Neg", {g.Op("Reshape", {fed, size})}), view = g.Op("Reshape", {x, size});
+  const Endpoint y = g.Op("Tanh", {g.Op("Abs", {x})});
+  g.CheckedOps({g.Op("Sub", {y, view})});
+  EXPECT_TRUE(Identical(g.values[0], before));
+}
+
 // The recorded scenarios of counted loops check more results and near misses against TensorFlow.
 TEST(Scans, ACountedLoopLosesItsListsAndProjectsItsInputOnce) {
   for (int32_t step : {1, 2}) {
