@@ -33,6 +33,14 @@ struct Signature {
   std::unique_ptr<Routine> routine;
 };
 
+// What one caller keeps from a run to its next, so that a repeated run allocates nothing.
+struct LastRun {
+  std::shared_ptr<Signature> signature;
+  // Emptied by each run.
+  std::vector<Tensor> arguments;
+  std::vector<Tensor> outputs;
+};
+
 void CheckRequest(const Graph& graph, const Request& request) {
   TR_REQUIRE(!request.fetches.empty() || !request.targets.empty(),
              "a run needs at least one fetch or target");
@@ -96,7 +104,7 @@ struct Session::State {
   std::unique_ptr<RoutineCache> routines;
   // Most recently looked up first.
   std::list<std::shared_ptr<Signature>> signatures;
-  Lanes<std::shared_ptr<Signature>> last_signatures;
+  Lanes<LastRun> last_runs;
 };
 
 std::shared_ptr<Signature> Session::State::FindSignature(const Graph& graph, const Request& request,
@@ -139,10 +147,10 @@ ResourceTable& Session::resources() { return state_->resources; }
 void Session::Run(const Request& request, std::span<const Tensor> values, std::span<Tensor> results,
                   const RunOptions& options) {
   const State::Running running(*state_);
-  std::unique_ptr<std::shared_ptr<Signature>> signature = state_->last_signatures.Take();
-  if (!signature) signature = std::make_unique<std::shared_ptr<Signature>>();
-  if (!*signature || !(*signature)->Serves(request)) {
-    *signature = state_->FindSignature(*graph_, request, options.is_one_off);
+  std::unique_ptr<LastRun> run = state_->last_runs.Take();
+  if (!run) run = std::make_unique<LastRun>();
+  if (!run->signature || !run->signature->Serves(request)) {
+    run->signature = state_->FindSignature(*graph_, request, options.is_one_off);
   }
 
   for (size_t i = 0; i < values.size(); ++i) {
@@ -172,12 +180,10 @@ void Session::Run(const Request& request, std::span<const Tensor> values, std::s
 
   const ScopedFlushDenormals flush;
   const ScopedThreadCount threads(state_->options.threads);
-  std::vector<Tensor> arguments(values.begin(), values.end());
-  std::vector<Tensor> outputs;
-  (*signature)->routine->Call(arguments, outputs, environment);
-  if (!options.is_one_off && request.finished.empty())
-    state_->last_signatures.Put(std::move(signature));
-  std::move(outputs.begin(), outputs.end(), results.begin());
+  run->arguments.assign(values.begin(), values.end());
+  run->signature->routine->Call(run->arguments, run->outputs, environment);
+  std::move(run->outputs.begin(), run->outputs.end(), results.begin());
+  if (!options.is_one_off && request.finished.empty()) state_->last_runs.Put(std::move(run));
 }
 
 const Callable& Session::FindFunction(const std::string& name, std::vector<Tensor> bound) {
@@ -205,7 +211,7 @@ void Session::Close() {
     while (lane.count > 0) std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   const Lock lock(state_->mutex);
-  state_->last_signatures.Clear();
+  state_->last_runs.Clear();
   state_->signatures.clear();
   state_->routines.reset();
   state_->resources.Clear();
