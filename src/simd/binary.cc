@@ -24,6 +24,7 @@ HWY_INLINE Floats FloorDiv(Floats a, Floats b) { return hn::Floor(a / b); }
 HWY_INLINE Floats DivNoNan(Floats a, Floats b) { return hn::IfThenZeroElse(b == Splat(0), a / b); }
 HWY_INLINE Floats MulNoNan(Floats a, Floats b) { return hn::IfThenZeroElse(b == Splat(0), a * b); }
 HWY_INLINE Floats Xdivy(Floats a, Floats b) { return hn::IfThenZeroElse(a == Splat(0), a / b); }
+HWY_INLINE Floats Xlog1py(Floats a, Floats b) { return MulNoNan(Log1p(b), a); }
 HWY_INLINE Floats Xlogy(Floats a, Floats b) { return MulNoNan(Log(b), a); }
 
 template <Floats (*kFunction)(Floats, Floats), bool kScalarFirst, bool kScalarSecond>
@@ -89,6 +90,8 @@ BinaryLoops LoopsFor(BinaryOp op) {
       return kLoops<Sub>;
     case BinaryOp::kXdivy:
       return kLoops<Xdivy>;
+    case BinaryOp::kXlog1py:
+      return kLoops<Xlog1py>;
     case BinaryOp::kXlogy:
       return kLoops<Xlogy>;
   }

@@ -20,6 +20,7 @@ enum class BinaryOp {
   kSquaredDifference,
   kSub,
   kXdivy,
+  kXlog1py,
   kXlogy
 };
 

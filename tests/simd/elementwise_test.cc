@@ -14,6 +14,7 @@
 #include "kernels/math/special_functions.h"
 #include "op/shape_rules.h"
 #include "simd/activation.h"
+#include "simd/doubles.h"
 
 namespace tailrace::test {
 namespace {
@@ -312,6 +313,40 @@ TEST(MathOps, BoostedTreesBucketsIncludeTheirUpperBoundary) {
     RunOp("BoostedTreesBucketize", {values, Tensor::Scalar(1.0f)}, {{"num_features", int64_t{1}}});
   };
   EXPECT_EQ(ErrorOf(with_scalar_boundaries).code(), Code::kInvalidArgument);
+}
+
+void ExpectWithinFourPlaces(double got, double want, double x, double y = 0) {
+  const bool is_same = got == want || (std::isnan(got) && std::isnan(want));
+  EXPECT_TRUE(is_same || std::fabs(got - want) <=
+                             4 * DBL_EPSILON * std::min(std::fabs(want), DBL_MAX) + DBL_MIN)
+      << got << " for " << want << " at " << x << ", " << y;
+}
+
+TEST_P(Elementwise, LoopsForDoublesAgreeWithTheLibrary) {
+  std::vector<double> x = {709.78, 709.79, -708.3, -745.2, DBL_MAX, -DBL_MAX, DBL_MIN};
+  for (float value : Arguments(200)) x.push_back(value * (std::fabs(value) < 3 ? 1 : 1 + 1e-9));
+  std::vector<double> y(x.size());
+  const auto count = static_cast<int64_t>(x.size());
+  for (const UnaryCase& unary : kUnaryCases) {
+    const simd::UnaryLoop loop = simd::FindDoubleLoop(unary.op);
+    if (!loop) continue;
+    loop(x.data(), y.data(), count);
+    for (int64_t i = 0; i < count; ++i) ExpectWithinFourPlaces(y[i], unary.reference(x[i]), x[i]);
+  }
+  const std::pair<BinaryOp, double (*)(double, double)> cases[] = {
+      {BinaryOp::kAtan2, std::atan2},
+      {BinaryOp::kMaximum, functions::Maximum::Apply},
+      {BinaryOp::kMinimum, functions::Minimum::Apply}};
+  for (const auto& [op, reference] : cases) {
+    for (const double scalar : std::span(x).first(50)) {
+      simd::FindDoubleLoops(op).scalar_first(&scalar, x.data(), y.data(), count);
+      for (int64_t i = 0; i < count; ++i)
+        ExpectWithinFourPlaces(y[i], reference(scalar, x[i]), scalar, x[i]);
+      simd::FindDoubleLoops(op).scalar_second(x.data(), &scalar, y.data(), count);
+      for (int64_t i = 0; i < count; ++i)
+        ExpectWithinFourPlaces(y[i], reference(x[i], scalar), x[i], scalar);
+    }
+  }
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "kernels/array/region.h"
 #include "kernels/indexing/combine.h"
 #include "kernels/kernel_support.h"
+#include "kernels/math/cast.h"
 
 namespace tailrace {
 namespace {
@@ -108,10 +109,11 @@ class SortedSegment final : public Kernel {
     if (output.size() == 0) return;
 
     const int64_t row_size = output.size() / output.dim(0);
-    const bool is_widened = combiner_ == Combiner::kAdd && kHalfTypes.contains(data.dtype());
+    const bool is_widened = combiner_ != Combiner::kMultiply && kHalfTypes.contains(data.dtype());
     Tensor sums = is_widened ? Tensor(DType::kFloat32, output.shape()) : output;
     FillWithIdentity(combiner_, /*is_infinite=*/true, sums);
-    CombineRows(combiner_, data,
+    // Whole vectors convert faster than single elements, but the sparse forms read few rows.
+    CombineRows(combiner_, is_widened && !is_sparse_ ? Widened(data) : data,
                 {ids, is_sparse_ ? picks.begin() : nullptr, /*targets_are_sorted=*/true}, row_size,
                 sums);
 
@@ -129,6 +131,7 @@ class SortedSegment final : public Kernel {
       return Dispatch<kNumberTypes>(
           data.dtype(), [&]<class T>() { DivideSums<T>(sums, counts, divisor_, output); });
     }
+    if (is_widened) CastInto(sums, output);
     const int64_t row_bytes = row_size * SizeOf(output.dtype());
     for (int64_t segment = 0; segment < counts.size(); ++segment) {
       if (counts[segment] == 0) std::memset(output.bytes() + segment * row_bytes, 0, row_bytes);

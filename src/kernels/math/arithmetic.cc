@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/memory.h"
 #include "kernels/math/special_functions.h"
 
 namespace tailrace {
@@ -106,15 +107,6 @@ struct FloorMod : Function<kRealTypes, kModerate> {
   }
 };
 
-// A half type's quotient is rounded to that type before it is made whole.
-template <class HalfType, bool kFloor>
-struct WholeHalfQuotient : Function<DType::kFloat32, kModerate> {
-  static float Apply(float x, float y) {
-    const float quotient = HalfType(x / y);
-    return kFloor ? std::floor(quotient) : std::trunc(quotient);
-  }
-};
-
 struct DivNoNan : Function<kInexactTypes, kModerate> {
   static constexpr auto kSimd = simd::BinaryOp::kDivNoNan;
   template <class T>
@@ -151,6 +143,7 @@ struct Xlogy : Function<kInexactTypes, kCostly> {
 };
 
 struct Xlog1py : Function<kInexactTypes, kCostly> {
+  static constexpr auto kSimd = simd::BinaryOp::kXlog1py;
   template <class T>
   static T Apply(T x, T y) {
     return x == T(0) ? T(0) : Mul::Apply(x, LogOfOnePlus(y));
@@ -194,13 +187,26 @@ std::unique_ptr<Kernel> MakeDiv(const Attrs& attrs) {
                                                  : MakeBinary<f::RealDiv>(attrs);
 }
 
+// A half type's quotient is rounded to that type before it is made whole.
+template <DType kHalf, bool kFloor>
+void WholeHalfQuotients(const void* x, const void* y, void* out, int64_t count) {
+  auto* z = static_cast<float*>(out);
+  simd::FindBinaryLoops(simd::BinaryOp::kDiv).vectors(x, y, z, count);
+  const Scratch halves(count * SizeOf(kHalf));
+  FloatsToHalves(kHalf, z, halves.data<void>(), count);
+  HalvesToFloats(kHalf, halves.data<void>(), z, count);
+  if (kFloor) return simd::FindUnaryLoop(simd::UnaryOp::kFloor)(z, z, count);
+  for (int64_t i = 0; i < count; ++i) z[i] = std::trunc(z[i]);
+}
+
 template <class F>
 std::unique_ptr<Kernel> MakeWholeDiv(const Attrs& attrs) {
   constexpr bool kFloor = std::is_same_v<F, f::FloorDiv>;
   if (!kHalfTypes.contains(attrs.Type("T"))) return MakeBinary<F>(attrs);
-  return internal::MakeBinaryKernel(Dispatch<kHalfTypes>(attrs.Type("T"), []<class T>() {
-    return FindBinary<f::WholeHalfQuotient<T, kFloor>>(DType::kFloat32);
-  }));
+  return internal::MakeBinaryKernel(
+      {{attrs.Type("T") == DType::kFloat16 ? WholeHalfQuotients<DType::kFloat16, kFloor>
+                                           : WholeHalfQuotients<DType::kBFloat16, kFloor>},
+       kCheap});
 }
 
 class BiasAdd final : public Kernel {

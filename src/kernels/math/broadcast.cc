@@ -135,7 +135,7 @@ class Walker {
       max_tile_ = std::min(block, axes_[1].size / 8 * columns.size);
     }
     const bool spans_rows = axes_[1].size > 1 && max_tile_ >= 2 * columns.size;
-    if (!options.accepts_scalar || widens_ || repeating != 1 || spans_rows) scalar_input_ = -1;
+    if (!options.accepts_scalar || repeating != 1 || spans_rows) scalar_input_ = -1;
     // Strings and objects cannot be copied as bytes, so they repeat by runs of one.
     max_columns_ = repeating == 0 || scalar_input_ >= 0 ? columns.size : is_plain ? block : 1;
   }
@@ -219,12 +219,14 @@ class Walker {
     for (int64_t at = 0; at < run.count; at += kFloats) {
       void* output = run.out<std::byte>() + at * SizeOf(output_.dtype());
       ElementRun part = {.output = narrows ? floats[kMaxBroadcastInputs] : output,
-                         .count = std::min(kFloats, run.count - at)};
+                         .count = std::min(kFloats, run.count - at),
+                         .scalar_input = run.scalar_input};
       for (int i = 0; i < inputs_.size(); ++i) {
         const DType dtype = inputs_[i]->dtype();
-        part.inputs[i] = run.input<std::byte>(i) + at * SizeOf(dtype);
+        const bool is_scalar = i == run.scalar_input;
+        part.inputs[i] = run.input<std::byte>(i) + (is_scalar ? 0 : at * SizeOf(dtype));
         if (!kHalfTypes.contains(dtype)) continue;
-        HalvesToFloats(dtype, part.inputs[i], floats[i], part.count);
+        HalvesToFloats(dtype, part.inputs[i], floats[i], is_scalar ? 1 : part.count);
         part.inputs[i] = floats[i];
       }
       body_(part);

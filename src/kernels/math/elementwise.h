@@ -6,7 +6,7 @@
 //   };
 //
 // and its op is made by MakeBinary<Hypot>. Half types reach Apply as floats. A member
-// `kSimd` names a tuned loop that replaces Apply for floats.
+// `kSimd` names a tuned loop that replaces Apply for floats, and for doubles if there is one.
 #pragma once
 
 #include <memory>
@@ -16,6 +16,7 @@
 #include "kernels/math/broadcast.h"
 #include "kernels/math/cast.h"
 #include "simd/binary.h"
+#include "simd/doubles.h"
 #include "simd/unary.h"
 
 // Says that a loop's output overlaps its inputs exactly or not at all.
@@ -111,7 +112,7 @@ inline constexpr DTypeSet kLoopTypes = F::kTypes - kHalfTypes -
                                        (F::kIgnoresSign ? kUnsignedTypes : DTypeSet());
 
 template <class F, class T>
-concept HasSimdLoop = std::is_same_v<T, float> && requires {
+concept HasSimdLoop = std::is_floating_point_v<T> && requires {
   F::kSimd;
 };
 
@@ -120,21 +121,25 @@ inline constexpr double kSimdGain = 4;
 
 template <class F, class T>
 UnaryFunction UnaryFor() {
-  if constexpr (HasSimdLoop<F, T>) {
+  if constexpr (HasSimdLoop<F, T> && std::is_same_v<T, float>) {
     return {simd::FindUnaryLoop(F::kSimd), double{F::kCost} / kSimdGain};
   } else {
-    return {UnaryLoop<F, T>, F::kCost};
+    simd::UnaryLoop tuned = nullptr;
+    if constexpr (HasSimdLoop<F, T>) tuned = simd::FindDoubleLoop(F::kSimd);
+    return {tuned ? tuned : UnaryLoop<F, T>, F::kCost};
   }
 }
 
 template <class F, class T>
 BinaryFunction BinaryFor() {
-  if constexpr (HasSimdLoop<F, T>) {
+  if constexpr (HasSimdLoop<F, T> && std::is_same_v<T, float>) {
     return {simd::FindBinaryLoops(F::kSimd), double{F::kCost} / kSimdGain};
   } else if constexpr (std::is_same_v<T, TString>) {
     return {{BinaryLoop<F, T>, ScalarLoop<F, T, true>, ScalarLoop<F, T, false>}, kModerate};
   } else {
-    return {{BinaryLoop<F, T>}, F::kCost};
+    simd::BinaryLoops tuned;
+    if constexpr (HasSimdLoop<F, T>) tuned = simd::FindDoubleLoops(F::kSimd);
+    return {tuned.vectors ? tuned : simd::BinaryLoops{BinaryLoop<F, T>}, F::kCost};
   }
 }
 

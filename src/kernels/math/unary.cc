@@ -1,7 +1,9 @@
 // Mathematical functions of one tensor, and the parts of complex numbers.
 
 #include <cmath>
+#include <numbers>
 
+#include "base/memory.h"
 #include "kernels/math/arithmetic.h"
 #include "kernels/math/special_functions.h"
 
@@ -124,6 +126,24 @@ struct Complex : Function<DType::kFloat32 | DType::kFloat64> {
   }
 };
 
+// sqrt(2) * erfinv(2p - 1), except in the lower tail, where 2p - 1 has lost p's digits.
+void FloatQuantiles(const void* in, void* out, int64_t count) {
+  const auto* p = static_cast<const float*>(in);
+  const Scratch scratch(count * sizeof(float));
+  float* x = scratch.data<float>();
+  VectorizedFor(count, [=](int64_t i) { x[i] = 2 * p[i] - 1; });
+  simd::FindUnaryLoop(UnaryOp::kErfinv)(x, x, count);
+  for (int64_t i = 0; i < count; ++i) {
+    static_cast<float*>(out)[i] =
+        p[i] < 0.02f ? Ndtri::Apply(p[i]) : std::numbers::sqrt2_v<float> * x[i];
+  }
+}
+
+std::unique_ptr<Kernel> MakeNdtri(const Attrs& attrs) {
+  if (attrs.Type("T") == DType::kFloat64) return MakeUnary<Ndtri>(attrs);
+  return internal::MakeUnaryKernel({FloatQuantiles, kModerate});
+}
+
 // For an op whose T and Tout are a complex dtype and its parts', in either order.
 template <std::unique_ptr<Kernel> (*kMake)(const Attrs&)>
 std::unique_ptr<Kernel> WithMatchingPrecision(const Attrs& attrs) {
@@ -182,7 +202,7 @@ OpTable UnaryMathOps() {
       {"Lgamma", kUnary, kFloating, MakeUnary<Lgamma>, kInPlace},
       {"Log", kUnary, kInexact, MakeUnary<Log>, kInPlace},
       {"Log1p", kUnary, kInexact, MakeUnary<Log1p>, kInPlace},
-      {"Ndtri", kUnary, kFloating, MakeUnary<Ndtri>, kInPlace},
+      {"Ndtri", kUnary, kFloating, MakeNdtri, kInPlace},
       {"Neg", kUnary, kNegatable, MakeUnary<Neg>, kInPlace},
       {"Real", kPart, kPartAttrs, kMakePart<Real>},
       {"Reciprocal", kUnary, kNegatable, MakeUnary<Reciprocal>, kInPlace},
