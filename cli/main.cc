@@ -10,6 +10,7 @@
 #include "base/version.h"
 #include "cli/commands.h"
 #include "cli/debug/debug.h"
+#include "cli/profile/profile.h"
 #include "debug/debugger.h"
 #include "plugin/library.h"
 
@@ -107,6 +108,20 @@ void AddDebugFlags(CLI::App& run, RunFlags& flags) {
       ->option_text("MODE");
 }
 
+CLI::App& AddProfileCommand(CLI::App& app, ProfileFlags& flags) {
+  CLI::App& command = *app.add_subcommand("profile", "Show where the time went in a profile");
+  command
+      .add_option("PATH", flags.path, "A folder from Tailrace, TensorFlow or Ascend's profilers")
+      ->required()
+      ->type_name("");
+  command.add_flag("--json", flags.json, "Print JSON");
+  command.add_option("--trace", flags.trace, "Also write all ranks as one trace, for Perfetto")
+      ->type_name("FILE");
+  command.add_option("--diff", flags.other_path, "Compare with another run")
+      ->type_name("OTHER_PATH");
+  return command;
+}
+
 int Report(std::string_view message, int status) {
   std::fprintf(stderr, "tailrace: %s\n", EscapeForTerminal(message, true).c_str());
   return status;
@@ -170,6 +185,9 @@ int Main(int argc, char** argv) {
       .add_option("--diff", debug_flags.other_root, "Find the first tensor at which two runs part")
       ->type_name("OTHER_ROOT");
 
+  ProfileFlags profile_flags;
+  const CLI::App& profile = AddProfileCommand(app, profile_flags);
+
   if (const std::optional<int> status = Parse(app, argc, argv)) return *status;
   if (op_build.parsed()) BuildOpLibrary(op_build_flags);
   if (op_flags.parsed()) PrintOpFlags();
@@ -179,6 +197,7 @@ int Main(int argc, char** argv) {
   if (inspect.parsed()) Inspect(model);
   if (bench.parsed()) Bench(model, call, bench_flags);
   if (debug.parsed()) Debug(debug_flags);
+  if (profile.parsed()) Profile(profile_flags);
   return kDone;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -87,6 +88,15 @@ struct Api {
   double variance = 0;
 };
 
+// One rank's part in a collective.
+struct CollectiveCall {
+  std::string name;
+  // A hash of the communicator's id, of which the name holds only three digits. 0 if unknown.
+  size_t group = 0;
+  std::optional<int64_t> step;
+  int64_t duration_ns = 0;
+};
+
 enum class Source { kAscend, kXPlane };
 
 // One process's work on one device. A list is empty if the files do not tell.
@@ -95,6 +105,8 @@ struct Rank {
   std::string path;
   std::optional<int64_t> id;
   std::optional<int64_t> device;
+  // Added to the label where several ranks would have the same one.
+  std::string qualifier;
   // Such as "Tailrace 0.1.0" or "CANN 8.3.RC1"; may be empty.
   std::string producer;
 
@@ -106,6 +118,7 @@ struct Rank {
   std::vector<Step> steps;
   // Earlier steps of a long run, which count in `ops` and `nodes` but are not in `steps`.
   int64_t unlisted_steps = 0;
+  std::vector<CollectiveCall> calls;
   std::optional<int64_t> peak_memory_bytes;
 
   // Where figures came from and what is absent, as sentences.
@@ -116,6 +129,8 @@ struct Rank {
   // Reads the files again and streams their events, in any order. On damage it throws, having
   // given what it could. Null if there is no timeline.
   std::function<void(EventSink)> timeline;
+  // The time of its earliest event, if that is known without reading it again.
+  std::optional<int64_t> timeline_start_ns;
 };
 
 // One call of a collective, which several ranks took part in.
@@ -136,6 +151,8 @@ struct Waits {
   // What the others spent waiting for this rank, and in how many calls.
   int64_t caused_ns = 0;
   int64_t times_late = 0;
+  // How long it held them up: the same, with the mean for each call instead of the sum.
+  int64_t delay_ns = 0;
 };
 
 struct Finding {
@@ -162,5 +179,13 @@ struct Profile {
 
 // "rank 3", or the folder's or file's name if the rank has no id.
 std::string Label(const Rank& rank);
+
+// The sums of the steps' times.
+Step Total(std::span<const Step> steps);
+
+// Adds up the ops of one type and core, and puts the longest first.
+std::vector<Op> MergeOps(std::vector<Op> ops);
+std::vector<Op> OpsOfAllRanks(const Profile& profile);
+int64_t TotalTime(std::span<const Op> ops);
 
 }  // namespace tailrace::profiles

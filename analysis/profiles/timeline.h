@@ -16,6 +16,7 @@ struct Event {
     kInstant = 'i',
     kCounter = 'C',
     kFlowStart = 's',
+    kFlowStep = 't',
     kFlowEnd = 'f',
   };
 
@@ -32,6 +33,8 @@ struct Event {
   std::string_view flow;
   // A valid JSON object in UTF-8, or empty.
   std::string_view args;
+  // Whether the track is a device's queue, whose spans do not nest.
+  bool is_queued = false;
 };
 
 using EventSink = FunctionRef<void(const Event&)>;

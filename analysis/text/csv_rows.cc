@@ -1,82 +1,127 @@
 #include "analysis/text/csv_rows.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.h"
 
 namespace tailrace {
 namespace {
 
-class Splitter {
- public:
-  Splitter(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}
-
-  std::vector<CsvRow> Split() {
-    std::vector<CsvRow> rows;
-    for (; !rest_.empty(); ++line_) {
-      CsvRow row{.line = line_};
-      // A lone pair of quotes is how pandas writes a missing value in a single column.
-      const bool is_quoted = rest_.starts_with('"');
-      do {
-        row.cells.push_back(TakeCell());
-      } while (Accept(delimiter_));
-      Accept('\r');
-      Accept('\n');
-      const bool is_blank = std::all_of(row.cells.begin(), row.cells.end(), [](const auto& cell) {
-        return cell.find_first_not_of(" \t") == std::string::npos;
-      });
-      if (!is_blank || (is_quoted && row.cells.size() == 1)) rows.push_back(std::move(row));
-    }
-    return rows;
-  }
-
- private:
-  bool Accept(char c) {
-    if (!rest_.starts_with(c)) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-
-  std::string_view AfterSpaces() const {
-    return rest_.substr(std::min(rest_.size(), rest_.find_first_not_of(' ')));
-  }
-
-  std::string_view TakeToCellEnd() {
-    const char ends[] = {delimiter_, '\r', '\n'};
-    const std::string_view text = rest_.substr(0, rest_.find_first_of(ends, 0, sizeof(ends)));
-    rest_.remove_prefix(text.size());
-    return text;
-  }
-
-  std::string TakeCell() {
-    if (delimiter_ == ' ' || AfterSpaces().starts_with('"')) rest_ = AfterSpaces();
-    if (!Accept('"')) return std::string(TakeToCellEnd());
-    std::string cell;
-    while (true) {
-      const size_t quote = rest_.find('"');
-      TR_REQUIRE(quote != rest_.npos, "line {}: a quote is never closed", line_);
-      cell += rest_.substr(0, quote);
-      rest_.remove_prefix(quote + 1);
-      if (!Accept('"')) break;
-      cell += '"';
-    }
-    line_ += std::count(cell.begin(), cell.end(), '\n');
-    const std::string_view after = TakeToCellEnd();
-    TR_REQUIRE(after.find_first_not_of(' ') == after.npos,
-               "line {}: {} follows a closing quote; double a quote that is part of the text",
-               line_, Quote(after));
-    return cell;
-  }
-
-  std::string_view rest_;
-  const char delimiter_;
-  int64_t line_ = 1;
-};
+bool HasOpenQuote(std::string_view text) {
+  uint8_t quotes = 0;
+  for (const char c : text) quotes += c == '"';
+  return quotes % 2 == 1;
+}
 
 }  // namespace
 
+CsvSplitter::CsvSplitter(std::string_view text, char delimiter, int64_t first_line)
+    : at_(text.begin()),
+      end_(text.end()),
+      line_feed_(Find('\n', end_)),
+      delimiter_(delimiter),
+      line_(first_line) {}
+
+std::span<const std::string_view> CsvSplitter::TakeRow(size_t wanted) {
+  cells_.clear();
+  if (!unescaped_cells_.empty()) unescaped_cells_.clear();
+  row_start_ = at_;
+  row_line_ = line_;
+  FindLineEnd();
+  while (true) {
+    const std::string_view cell = TakeCell();
+    cells_.emplace_back(cell.data(), cell.size());
+    if (at_ == line_end_) break;
+    ++at_;
+    if (cells_.size() == wanted && !HasOpenQuote({at_, line_end_})) break;
+  }
+  TakeLineEnd();
+  return cells_;
+}
+
+inline const char* CsvSplitter::Find(char c, const char* limit) const {
+  const void* found = at_ == limit ? nullptr : std::memchr(at_, c, limit - at_);
+  return found ? static_cast<const char*>(found) : limit;
+}
+
+void CsvSplitter::FindLineEnd() {
+  if (line_feed_ < at_) line_feed_ = Find('\n', end_);
+  line_end_ = Find('\r', line_feed_);
+}
+
+void CsvSplitter::TakeLineEnd() {
+  at_ = line_end_;
+  if (at_ != end_ && *at_ == '\r') ++at_;
+  if (at_ != end_ && *at_ == '\n') ++at_;
+  ++line_;
+}
+
+inline std::string_view CsvSplitter::TakeToCellEnd() {
+  const char* start = at_;
+  at_ = Find(delimiter_, line_end_);
+  return {start, at_};
+}
+
+inline std::string_view CsvSplitter::TakeCell() {
+  const char* first = at_;
+  while (first != line_end_ && *first == ' ') ++first;
+  const bool is_quoted = first != line_end_ && *first == '"';
+  if (is_quoted || delimiter_ == ' ') at_ = first;
+  return is_quoted ? TakeQuotedCell() : TakeToCellEnd();
+}
+
+std::string_view CsvSplitter::TakeQuotedCell() {
+  const char* start = ++at_;
+  bool has_quotes = false;
+  for (;; at_ += 2, has_quotes = true) {
+    at_ = Find('"', end_);
+    if (at_ == end_) GiveUpRow("a quote is never closed");
+    if (!rest().starts_with("\"\"")) break;
+  }
+  const std::string_view cell(start, at_++);
+  if (at_ > line_end_) {
+    line_ += std::count(cell.begin(), cell.end(), '\n');
+    FindLineEnd();
+  }
+  if (const std::string_view after = TakeToCellEnd(); after.find_first_not_of(' ') != after.npos) {
+    GiveUpRow(Format("{} follows a closing quote; double a quote that is part of the text",
+                     Quote(after)));
+  }
+  if (!has_quotes) return cell;
+  std::string& text = unescaped_cells_.emplace_back();
+  for (size_t i = 0; i < cell.size(); i += cell[i] == '"' ? 2 : 1) text += cell[i];
+  return text;
+}
+
+void CsvSplitter::GiveUpRow(std::string_view problem) {
+  const int64_t line = line_;
+  at_ = row_start_;
+  line_ = row_line_;
+  line_feed_ = Find('\n', end_);
+  FindLineEnd();
+  TakeLineEnd();
+  Fail(Code::kInvalidArgument, "line {}: {}", line, problem);
+}
+
+bool IsBlank(std::span<const std::string_view> cells) {
+  return std::all_of(cells.begin(), cells.end(), [](std::string_view cell) {
+    return cell.find_first_not_of(" \t") == cell.npos;
+  });
+}
+
 std::vector<CsvRow> SplitCsv(std::string_view text, char delimiter) {
-  return Splitter(text, delimiter).Split();
+  std::vector<CsvRow> rows;
+  for (CsvSplitter splitter(text, delimiter); !splitter.rest().empty();) {
+    const int64_t line = splitter.line();
+    // A lone pair of quotes is how pandas writes a missing value in a single column.
+    const bool is_quoted = splitter.rest().starts_with('"');
+    const std::span<const std::string_view> cells = splitter.TakeRow();
+    if (!IsBlank(cells) || (is_quoted && cells.size() == 1)) {
+      rows.push_back({line, {cells.begin(), cells.end()}});
+    }
+  }
+  return rows;
 }
 
 }  // namespace tailrace

@@ -14,6 +14,7 @@ using JsonFields = std::vector<std::pair<std::string, std::string>>;
 
 // Text that is not UTF-8 gets \xNN for its bad bytes.
 std::string JsonString(std::string_view text);
+void AppendJsonString(std::string_view text, std::string& json);
 std::string JsonStrings(std::span<const std::string> texts);
 // JSON has no numbers for "NaN", "Infinity" and "-Infinity", so they are strings.
 std::string JsonNumber(double value);

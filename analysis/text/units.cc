@@ -10,6 +10,12 @@ std::string FormatDuration(double milliseconds) {
   return Format("{:.2f} s", milliseconds / 1000);
 }
 
+std::string FormatTime(int64_t nanoseconds) { return FormatDuration(nanoseconds / 1e6); }
+
+std::string FormatShare(int64_t part, int64_t whole) {
+  return whole > 0 ? Format("{:.1f}%", 100.0 * part / whole) : "-";
+}
+
 std::string FormatSize(int64_t bytes) {
   if (bytes < 1000) return FormatCount(bytes, "byte");
   if (bytes < 1'000'000) return Format("{:.1f} kB", bytes / 1e3);

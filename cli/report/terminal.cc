@@ -41,13 +41,13 @@ void PrintWrappedList(std::span<const std::string> items) {
   }
 }
 
-Progress::Progress(std::string_view message) {
-  if (isatty(STDERR_FILENO)) std::fwrite(message.data(), 1, message.size(), stderr);
-}
+Progress::Progress(std::string_view message) { Show(message); }
 
-Progress::~Progress() {
+Progress::~Progress() { Show(""); }
+
+void Progress::Show(std::string_view message) {
   constexpr const char* kEraseLine = "\r\x1b[K";
-  if (isatty(STDERR_FILENO)) std::fputs(kEraseLine, stderr);
+  if (isatty(STDERR_FILENO)) std::fputs(Format("{}{}", kEraseLine, message).c_str(), stderr);
 }
 
 }  // namespace tailrace::cli

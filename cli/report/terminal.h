@@ -31,6 +31,9 @@ class Progress {
   ~Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
+
+  // Replaces the message.
+  static void Show(std::string_view message);
 };
 
 }  // namespace tailrace::cli
