@@ -20,7 +20,8 @@ void Fuse(Flow& flow, DerivedConstants& derived) {
   // These come first, as a layer would otherwise absorb the start of their patterns.
   Rewriter::Apply(flow, [](Rewriter& rewriter, const Instruction& root) {
     return FuseActivation(rewriter, root) || FuseLayerNorm(rewriter, root) ||
-           FuseCell(rewriter, root) || FuseDilation(rewriter, root);
+           FuseCell(rewriter, root) || FuseTransposes(rewriter, root) ||
+           FuseDilation(rewriter, root);
   });
   Rewriter::Apply(flow, [&](Rewriter& rewriter, const Instruction& root) {
     return FuseIntoLayer(rewriter, root, derived);

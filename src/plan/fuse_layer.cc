@@ -223,10 +223,7 @@ bool ExtendLayer(Rewriter& rewriter, const Instruction& root, int side, DerivedC
 
   const ValueId result = is_viewed ? rewriter.AddValue() : root.outputs[0];
   EmitLayer(rewriter, *layer, result);
-  if (is_viewed) {
-    rewriter.Emit(BindOp("Reshape", {{"T", DType::kFloat32}, {"Tshape", DType::kInt64}}),
-                  {result, rewriter.AddConstant(Tensor::Vector(seen.dims()))}, root.outputs[0]);
-  }
+  if (is_viewed) rewriter.EmitReshape(result, seen, root.outputs[0]);
   return true;
 }
 

@@ -19,10 +19,6 @@ bool IsElementwise(const Flow& flow, const Instruction& op) {
                       "Erf",     "Erfc",  "_Activation"});
 }
 
-std::shared_ptr<const BoundOp> BindReshape(DType dtype) {
-  return BindOp("Reshape", {{"T", dtype}, {"Tshape", DType::kInt64}});
-}
-
 // Starts from an unchanged op that reads all of its inputs.
 class Rules {
  public:

@@ -105,6 +105,15 @@ void Rewriter::Emit(std::shared_ptr<const BoundOp> op, const ValueIds& inputs, V
   Append(std::move(instruction));
 }
 
+void Rewriter::EmitReshape(ValueId input, const Shape& shape, ValueId output) {
+  const ValueId dims = AddConstant(Tensor::Vector(shape.dims()));
+  Emit(BindReshape(DType::kFloat32), {input, dims}, output);
+}
+
+std::shared_ptr<const BoundOp> BindReshape(DType dtype) {
+  return BindOp("Reshape", {{"T", dtype}, {"Tshape", DType::kInt64}});
+}
+
 bool IsAdd(const Instruction* instruction) {
   return instruction && (instruction->Is("AddV2") || instruction->Is("Add"));
 }

@@ -42,6 +42,7 @@ class Rewriter {
   ValueId AddValue();
   ValueId AddConstant(Tensor value);
   void Emit(std::shared_ptr<const BoundOp> op, const ValueIds& inputs, ValueId output);
+  void EmitReshape(ValueId input, const Shape& shape, ValueId output);
 
  private:
   explicit Rewriter(Flow& flow);
@@ -55,6 +56,9 @@ class Rewriter {
   std::vector<int> uses_;
 };
 
+// It takes an int64 shape.
+std::shared_ptr<const BoundOp> BindReshape(DType dtype);
+
 bool IsAdd(const Instruction* instruction);
 
 // The activation that an instruction applies, if that is all it does.
@@ -66,6 +70,7 @@ simd::ConvShape ConvShapeOf(const Flow& flow, const Instruction& layer);
 // The rules.
 bool FuseActivation(Rewriter& rewriter, const Instruction& root);
 bool FuseCell(Rewriter& rewriter, const Instruction& root);
+bool FuseTransposes(Rewriter& rewriter, const Instruction& root);
 bool FuseLayerNorm(Rewriter& rewriter, const Instruction& root);
 bool FuseIntoLayer(Rewriter& rewriter, const Instruction& root, DerivedConstants& derived);
 // `root_op` is the last layer: _Conv or _DepthwiseConv.

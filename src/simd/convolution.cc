@@ -170,7 +170,9 @@ void ConvolvePadded(const ConvShape& shape, const ConvOperands& operands) {
 
 ConvMethod ChooseConvMethod(const ConvShape& shape, bool allow_winograd) {
   if (!shape.axes[0].is_trivial()) return ConvMethod::kGemm;
-  if (shape.groups == shape.channels && (shape.groups > 1 || shape.filters == 1))
+  // With one channel, a long filter fills the vectors of a dot product.
+  const bool is_short_single = shape.filters == 1 && shape.x().size < 8;
+  if (shape.groups == shape.channels && (shape.groups > 1 || is_short_single))
     return ConvMethod::kDepthwise;
   // The GEMM has a faster way for so few filters.
   if (shape.groups > 1 || shape.filters <= 3) return ConvMethod::kGemm;

@@ -141,6 +141,18 @@ TEST(Narrowing, AnyRowsOfAConvolutionKeepTheirValues) {
   }
 }
 
+TEST(Transposes, NeighboursJoinAndOnesThatMoveNothingGo) {
+  Layers g;
+  const auto transpose = [&](Endpoint x, std::initializer_list<int64_t> order) {
+    return g.Op("Transpose", {x, g.Ints(order)});
+  };
+  const Endpoint once = transpose(g.Input({2, 3, 4}), {1, 2, 0}), row = g.Input({1, 3, 4});
+  EXPECT_EQ(g.CheckedOps({transpose(once, {2, 0, 1})}), Ops{"Reshape"});
+  EXPECT_EQ(g.CheckedOps({transpose(once, {0, 2, 1})}), Ops{"Transpose"});
+  EXPECT_EQ(g.CheckedOps({transpose(row, {1, 0, 2})}), Ops{"Reshape"});
+  EXPECT_EQ(g.CheckedOps({transpose(row, {2, 0, 1})}), Ops{"Transpose"});
+}
+
 struct Block {
   int64_t batch, size, first_filter, filter, stride;
   const char* padding;

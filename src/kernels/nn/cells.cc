@@ -38,7 +38,8 @@ class Cell final : public Kernel {
   void Run(RunContext& c) const override {
     Tensor& output = c.output(0);
     ParallelFor(
-        output.size() / units_, 2.0 * units_ * c.num_inputs(), [&](int64_t begin, int64_t end) {
+        output.size() / units_, 1.4 * units_ * (2 + c.num_inputs()),
+        [&](int64_t begin, int64_t end) {
           const float* operands[simd::kMostCellOperands];
           for (int64_t row = begin; row < end; ++row) {
             for (int i = 0; i < c.num_inputs(); ++i)
