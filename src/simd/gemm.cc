@@ -9,6 +9,7 @@
 #include "base/arithmetic.h"
 #include "base/parallel.h"
 #include "base/thread_pool.h"
+#include "simd/density_limit.h"
 #include "simd/gemm_kernels.h"
 #include "simd/zero_skipping.h"
 
@@ -30,6 +31,7 @@ constexpr int64_t kSmallB = 8 << 10;
 constexpr int64_t kSweepDepth = 8;
 // With fewer rows, the time goes to fetching B, and skipping zeros saves none.
 constexpr int64_t kFewestSparseRows = 12;
+constexpr int64_t kShortestSparseRun = 32;
 // Activate is called on runs of at least this many columns.
 constexpr int64_t kActivationColumns = 128;
 
@@ -362,9 +364,11 @@ class Multiplication {
     };
 
     int64_t first_left = columns.begin;
-    if (panels.is_finite && rows.size() >= kFewestSparseRows) {
+    if (panels.is_finite && rows.size() >= kFewestSparseRows &&
+        depth.run_length >= kShortestSparseRun) {
       aim_at(columns.begin, columns.end);
-      const int64_t done = MultiplySkippingZeros(isa_, tile, rows.size(), panels.next);
+      const double limit = DensityLimit(isa_, columns.size() / kernels_.panel_width);
+      const int64_t done = MultiplySkippingZeros(isa_, tile, rows.size(), limit, panels.next);
       first_left += done;
       tile.b += done / kernels_.panel_width * tile.panel_stride;
       activate_up_to(first_left);

@@ -21,16 +21,9 @@ namespace {
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 
-constexpr int kMinPanels = 2, kMaxPanels = 6;
 // A panel's slice then takes one way of the cache, wherever it starts.
 constexpr int64_t kMaxSliceDepth = 1024 / kPanelWidth;
 constexpr int64_t kLineFloats = kAlignment / sizeof(float);
-
-// The share of nonzeros up to which this is faster than the plain tiles. Few panels leave the
-// multiply-adds waiting for each other.
-constexpr double DensityLimit(int64_t panels) {
-  return (kLanes > 8 ? 0.6 : 0.72) * HWY_MIN(panels, 4) / 4;
-}
 
 // A part of one run of each row.
 struct Slice {
@@ -147,13 +140,13 @@ bool IsSparse(const Rows& a, int64_t rows, std::span<const Slice> slices, double
   return nonzeros <= allowed_per_row * rows;
 }
 
-int64_t SkipZeros(const Tile& tile, int64_t rows, const float* next_b) {
+int64_t SkipZeros(const Tile& tile, int64_t rows, double density_limit, const float* next_b) {
   const int64_t panels = tile.columns / kPanelWidth, length = tile.a.run_length;
-  if (panels < kMinPanels || length < kMaxSliceDepth / 2) return 0;
+  if (panels < kFewestSparsePanels) return 0;
 
   const int64_t slices_per_run = CeilDiv(length, kMaxSliceDepth);
   const int64_t depth = RoundUp(CeilDiv(length, slices_per_run), kLanes);
-  const size_t carried_bytes = rows * kMaxPanels * kPanelWidth * sizeof(float);
+  const size_t carried_bytes = rows * kMostSparsePanels * kPanelWidth * sizeof(float);
   const int64_t most_slices = tile.a.run_count * slices_per_run;
   const Scratch scratch(carried_bytes + most_slices * (sizeof(Slice) + rows * sizeof(uint64_t)));
   auto* slices = reinterpret_cast<Slice*>(scratch.data<std::byte>() + carried_bytes);
@@ -165,17 +158,17 @@ int64_t SkipZeros(const Tile& tile, int64_t rows, const float* next_b) {
                          HWY_MIN(depth, length - k), masks};
     }
   }
-  if (!IsSparse(tile.a, rows, {slices, count}, DensityLimit(panels))) return 0;
+  if (!IsSparse(tile.a, rows, {slices, count}, density_limit)) return 0;
 
   static constexpr decltype(&MultiplyRows<2>) kByPanels[] = {
       MultiplyRows<2>, MultiplyRows<3>, MultiplyRows<4>, MultiplyRows<5>, MultiplyRows<6>};
-  for (int64_t first = 0, groups = CeilDiv(panels, kMaxPanels); groups > 0; --groups) {
+  for (int64_t first = 0, groups = CeilDiv(panels, kMostSparsePanels); groups > 0; --groups) {
     const int64_t size = CeilDiv(panels - first, groups);
     const float* b = tile.b + first * tile.panel_stride;
     const float* after = groups > 1 ? b + size * tile.panel_stride : next_b ? next_b : b;
     for (size_t s = 0; s < count; ++s) {
       const bool is_last = s + 1 == count;
-      kByPanels[size - kMinPanels](
+      kByPanels[size - kFewestSparsePanels](
           tile, rows,
           {&slices[s], first * kPanelWidth, b + slices[s].b_offset, s == 0, is_last,
            scratch.data<float>(), is_last ? after : b + slices[s + 1].b_offset});
@@ -188,7 +181,7 @@ int64_t SkipZeros(const Tile& tile, int64_t rows, const float* next_b) {
 #else
 
 // Without a multiply-add that loads its own operand, the plain tiles are as fast.
-int64_t SkipZeros(const Tile&, int64_t, const float*) { return 0; }
+int64_t SkipZeros(const Tile&, int64_t, double, const float*) { return 0; }
 
 #endif
 
@@ -198,7 +191,7 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 int64_t tailrace::simd::MultiplySkippingZeros(Isa isa, const Tile& tile, int64_t rows,
-                                              const float* next_b) {
-  return TR_SIMD_FOR(isa, tile::SkipZeros)(tile, rows, next_b);
+                                              double density_limit, const float* next_b) {
+  return TR_SIMD_FOR(isa, tile::SkipZeros)(tile, rows, density_limit, next_b);
 }
 #endif

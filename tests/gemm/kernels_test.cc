@@ -11,10 +11,18 @@
 
 #include "base/parallel.h"
 #include "simd/convolution.h"
+#include "simd/density_limit.h"
 #include "simd/gemm.h"
 
 namespace tailrace::simd {
 namespace {
+
+// So that zeros are skipped, or not, whatever the machine's timings.
+class FixedDensityLimit final : public testing::Environment {
+  void SetUp() override { SetDensityLimit(0.75); }
+};
+const testing::Environment* const kFixedLimit =
+    testing::AddGlobalTestEnvironment(new FixedDensityLimit);
 
 class Random {
  public:
@@ -188,7 +196,7 @@ TEST(Gemm, MatchesNaiveLoopsAcrossBlocks) {
 TEST(Gemm, MatchesNaiveLoopsOnEveryGroupOfPanels) {
   Random random(6);
   for (int i = 0; i < 80; ++i) {
-    CheckGemm(random.Between(12, 40), random.Between(32, 260), random.Between(16, 200), random);
+    CheckGemm(random.Between(12, 40), random.Between(32, 260), random.Between(32, 200), random);
   }
 }
 
