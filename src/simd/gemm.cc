@@ -1,7 +1,6 @@
 #include "simd/gemm.h"
 
 #include <algorithm>
-#include <atomic>
 #include <limits>
 #include <numeric>
 #include <optional>
@@ -11,6 +10,7 @@
 #include "base/thread_pool.h"
 #include "simd/density_limit.h"
 #include "simd/gemm_kernels.h"
+#include "simd/tiny_products.h"
 #include "simd/zero_skipping.h"
 
 namespace tailrace::simd {
@@ -480,42 +480,6 @@ class Multiplication {
   Method method_;
 };
 
-bool IsBatchOfTinyItems(const GemmShape& shape, const GemmOperands& operands) {
-  constexpr double kMostProducts = 32;
-  const Epilogue& epilogue = operands.epilogue;
-  return !shape.batch.empty() && 1.0 * shape.m * shape.n * shape.k <= kMostProducts &&
-         !operands.packed_b && !operands.patches && !epilogue.scale && !epilogue.bias &&
-         !epilogue.residual && epilogue.activation.kind == ActivationKind::kNone;
-}
-
-// Scalar loops finish these before a vector kernel would have started.
-void MultiplyTinyItems(const GemmShape& shape, const GemmOperands& operands) {
-  const BatchAxis inner = shape.batch.back();
-  ParallelFor(shape.batch_size(), 10.0 + 2 * shape.m * shape.n * shape.k,
-              [&](int64_t begin, int64_t end) {
-                while (begin < end) {
-                  const BatchAxis at = shape.Offsets(begin);
-                  const int64_t count =
-                      std::min({end - begin, inner.size - begin % inner.size, int64_t{256}});
-                  for (int64_t i = 0; i < shape.m; ++i) {
-                    for (int64_t j = 0; j < shape.n; ++j) {
-                      const float* a = operands.a + at.a + i * shape.a_row_stride;
-                      const float* b = operands.b + at.b + j * shape.b_column_stride;
-                      float* c = operands.c + at.c + i * shape.c_row_stride + j;
-                      for (int64_t item = 0; item < count;
-                           ++item, a += inner.a, b += inner.b, c += inner.c) {
-                        float sum = 0;
-                        for (int64_t k = 0; k < shape.k; ++k)
-                          sum += a[k * shape.a_column_stride] * b[k * shape.b_row_stride];
-                        *c = sum;
-                      }
-                    }
-                  }
-                  begin += count;
-                }
-              });
-}
-
 }  // namespace
 
 BatchAxis GemmShape::Offsets(int64_t item) const {
@@ -530,37 +494,6 @@ BatchAxis GemmShape::Offsets(int64_t item) const {
     offsets.channel += index * axis.channel;
   }
   return offsets;
-}
-
-PackedMatrices::PackedMatrices(int64_t count, int64_t depth, int64_t columns)
-    : isa_(ActiveIsa()),
-      count_(count),
-      panel_width_(GemmKernelsFor(isa_).panel_width),
-      // The extra line keeps the same place in each matrix from falling in the same cache set.
-      matrix_stride_(CheckedMul(depth, RoundUp(columns, panel_width_)) + kLineFloats),
-      bytes_(CheckedMul(count * sizeof(float), matrix_stride_)) {}
-
-PackedMatrices::PackedMatrices(const GemmShape& shape, const float* b, const float* scale)
-    : PackedMatrices(shape.batch_size(), shape.k, shape.n) {
-  const GemmKernels& kernels = GemmKernelsFor(isa_);
-  const int64_t strip = 8 * panel_width_, strips = CeilDiv(shape.n, strip);
-  std::atomic<bool> is_finite = true;
-  ParallelFor(count_ * strips, 1.0 * shape.k * strip, [&](int64_t begin, int64_t end) {
-    while (begin < end) {
-      const int64_t item = begin / strips, stop = std::min(end, (item + 1) * strips);
-      const int64_t left = (begin - item * strips) * strip;
-      const int64_t right = std::min(shape.n, (stop - item * strips) * strip);
-      const BatchAxis at = shape.Offsets(item);
-      if (!kernels.pack(b + at.b + left * shape.b_column_stride, shape.b_row_stride,
-                        shape.b_column_stride, shape.k, right - left,
-                        Advance(scale, at.channel + left),
-                        data() + item * matrix_stride_ + left * shape.k, shape.k * panel_width_)) {
-        is_finite = false;
-      }
-      begin = stop;
-    }
-  });
-  is_finite_ = is_finite;
 }
 
 void Gemm(const GemmShape& shape, const GemmOperands& operands) {
