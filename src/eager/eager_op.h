@@ -15,6 +15,7 @@
 
 namespace tailrace {
 
+// Apart from TensorHandle so that a pointer to the tensor can be cast to its holder.
 struct HeldTensor {
   Tensor tensor;
 };

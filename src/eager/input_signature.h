@@ -19,7 +19,7 @@ class InputSignature {
     full_words_.clear();
   }
 
-  uint64_t Hash() const { return last_word_; }
+  uint64_t Hash() const { return last_word_ + full_words_.size(); }
   bool operator==(const InputSignature& other) const {
     return last_word_ == other.last_word_ &&
            ((full_words_.empty() && other.full_words_.empty()) || HasSameFullWords(other));

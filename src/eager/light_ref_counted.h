@@ -9,8 +9,8 @@
 
 namespace tailrace {
 
-// RefCounted, for the objects that every eager call retains and releases. Locked instructions would
-// be a sixth of a small call, so, like std::shared_ptr, it uses none until the process has a second
+// RefCounted, for the objects that every eager call retains and releases. It has no virtual
+// functions and, like std::shared_ptr, uses no locked instruction until the process has a second
 // thread. T is the derived class.
 template <class T>
 class LightRefCounted {

@@ -46,7 +46,7 @@ constexpr auto kPlainSizes = [] {
 void CopyStrings(const TString* from, TString* to, int64_t count) {
   for (const TString* end = from + count; from < end; ++from, ++to) {
     if (from->kind() == TString::Kind::kSmall && to->kind() == TString::Kind::kSmall) {
-      std::memcpy(static_cast<void*>(to), from, sizeof(TString));
+      std::memcpy(static_cast<void*>(to), static_cast<const void*>(from), sizeof(TString));
     } else {
       *to = *from;
     }
