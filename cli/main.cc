@@ -119,6 +119,7 @@ CLI::App& AddProfileCommand(CLI::App& app, ProfileFlags& flags) {
       ->type_name("FILE");
   command.add_option("--diff", flags.other_path, "Compare with another run")
       ->type_name("OTHER_PATH");
+  command.add_option("--html", flags.page, "Also write a page")->type_name("FILE");
   return command;
 }
 

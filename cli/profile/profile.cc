@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "analysis/profiles/json.h"
+#include "analysis/profiles/page/page.h"
 #include "analysis/profiles/trace.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "cli/profile/report.h"
 #include "cli/report/terminal.h"
 
@@ -35,16 +37,23 @@ void Profile(const ProfileFlags& flags) {
     const Progress progress("Writing the trace...");
     WriteTrace(profile, flags.trace, Progress::Show);
   }
+  const auto json = [&] { return ToJson(profile, other ? &*other : nullptr); };
+  if (!flags.page.empty()) {
+    const Progress progress("Drawing the page...");
+    WriteFile(flags.page, ReportPage(profile, json()));
+  }
   if (flags.json) {
     for (const std::string& warning : AllWarnings(profile)) Warn(warning);
-    return PrintLine("{}", ToJson(profile, other ? &*other : nullptr));
+    return PrintLine("{}", json());
   }
   if (other) {
     PrintProfileDiff(profile, *other);
   } else {
     PrintProfileReport(profile);
   }
-  if (!flags.trace.empty()) PrintLine("\nWrote {}", EscapeForTerminal(flags.trace));
+  for (const std::string& file : {flags.trace, flags.page}) {
+    if (!file.empty()) PrintLine("\nWrote {}", EscapeForTerminal(file));
+  }
 }
 
 }  // namespace tailrace::cli

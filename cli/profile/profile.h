@@ -10,6 +10,7 @@ struct ProfileFlags {
   // Each may be empty.
   std::string other_path;
   std::string trace;
+  std::string page;
   bool json = false;
 };
 

@@ -2,31 +2,19 @@
 
 import html
 import math
-import os
 import re
-import shutil
-import subprocess
 
+from browser import ODD, main_of
 from dump_files import Dump
 from project import tailrace
 
-ODD = """</script><!--<img src=x onerror="document.title='run'">&amp;"""
-CLICK_LAST_OP = "<script>[...document.querySelectorAll('.node')].at(-1).click()</script>"
+CLICK_LAST_OP = "[...document.querySelectorAll('.node')].at(-1).click()"
 
 
 def draw(folder, *arguments, then=""):
-    """The page's <main> as Chromium has it after the scripts have run."""
     page = folder / "page.html"
     tailrace("debug", *arguments, "--html", page)
-    page.write_text(page.read_text() + then)
-    command = [shutil.which("chromium"), "--headless", "--disable-gpu", "--disable-quic"]
-    command += ["--no-first-run", "--disable-background-networking", "--disable-component-update"]
-    command += ["--disable-sync", f"--user-data-dir={folder / 'profile'}"]
-    command += ["--no-sandbox"] if os.geteuid() == 0 else []
-    command += ["--dump-dom", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=200, check=True).stdout
-    assert "<title>debug " in dom
-    return re.search(r"<main>(.*)</main>", dom, re.DOTALL)[1]
+    return main_of(page, then)
 
 
 def test_the_page_shows_everything_and_odd_text_stays_text(tmp_path):
