@@ -96,6 +96,10 @@ double Sum(const OpCall& c) {
 
 double PerOperand(const OpCall& c) { return 2.0 * c.inputs.size() * Size(c.outputs[0]); }
 
+double Program(const OpCall& c) {
+  return static_cast<double>(c.attrs.Strings("ops").size()) * Size(c.outputs[0]);
+}
+
 // The customary 5 n log2 n, and half of it for a real signal.
 template <int kRank>
 double Fourier(const OpCall& c) {
@@ -138,6 +142,7 @@ constexpr Rule kRules[] = {
     {"Softmax LogSoftmax", PerInput<5>},
     {"_LayerNorm", PerInput<7>},
     {"_Cell", PerOperand},
+    {"_Elementwise", Program},
     {"ResizeBilinear", PerOutput<9>},
     {"AddN", Sum},
     {"FFT IFFT RFFT IRFFT", Fourier<1>},

@@ -1,7 +1,9 @@
 #include "profile/recording.h"
 
 #include <algorithm>
+#include <cctype>
 #include <chrono>
+#include <cstring>
 
 #include "base/arithmetic.h"
 #include "base/string_map.h"
@@ -50,28 +52,36 @@ std::string Describe(std::span<const Operand> operands) {
   return words.empty() ? "()" : Join(words, " ");
 }
 
-// The node that a step is named after. Null if none stands out, as in a layer normalisation.
-const SourceNode* PrincipalNode(std::string_view op, std::span<const SourceNode> sources) {
-  if (sources.size() == 1) return sources.data();
-  const SourceNode* principal = nullptr;
-  for (const SourceNode& node : sources) {
-    if (node.op != op && !(IsProduct(op) && IsProduct(node.op))) continue;
-    if (principal) return nullptr;
-    principal = &node;
-  }
-  return principal;
+// XProf overlooks an op unless its name is a valid node's, but a path may begin with the name of a
+// function, such as "__inference_<lambda>_7/". TensorFlow's profiles leave that out too.
+std::string NodeName(const SourceNode& node) {
+  std::string name = node.name;
+  if (name.starts_with('_')) name.erase(0, name.find('/') + 1);
+  const auto is_invalid = [](unsigned char c) {
+    return !std::isalnum(c) && !std::strchr("_./>-", c);
+  };
+  std::replace_if(name.begin(), name.end(), is_invalid, '_');
+  return std::isalnum(static_cast<unsigned char>(name[0])) ? name : "./" + name;
 }
 
+// A step is named after its last product, or else its last node. It has that node's type too,
+// unless there are others like it, as in a layer normalisation.
 Site NameOp(std::string_view op, std::span<const SourceNode> sources) {
   const std::string kernel(op);
   if (sources.empty()) return {Site::Kind::kEagerOp, kernel, kernel, kernel};
-  const SourceNode* principal = PrincipalNode(op, sources);
-  Site site{Site::Kind::kGraphOp, (principal ? *principal : sources.back()).name,
-            principal ? principal->op : kernel, kernel};
+  const SourceNode* principal = &sources.back();
+  int candidates = 0;
+  for (const SourceNode& node : sources) {
+    if (sources.size() > 1 && node.op != op && !(IsProduct(op) && IsProduct(node.op))) continue;
+    principal = &node;
+    ++candidates;
+  }
+  Site site{Site::Kind::kGraphOp, NodeName(*principal), candidates == 1 ? principal->op : kernel,
+            kernel};
   if (sources.size() == 1) return site;
   for (const SourceNode& node : sources) {
     if (!site.fused_nodes.empty()) site.fused_nodes += xplane::kNodeSeparator;
-    site.fused_nodes += Format("{}:{}", node.name, node.op);
+    site.fused_nodes += Format("{}:{}", NodeName(node), node.op);
   }
   return site;
 }

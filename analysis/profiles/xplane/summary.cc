@@ -51,20 +51,22 @@ class BusyTime {
 
   int64_t Within(const Interval& span) const { return Before(span.end_ns) - Before(span.start_ns); }
 
-  // Adds the step's longest gap. Looking at only so many keeps overlapping steps linear.
+  // Adds the step's longest gap. `budget` bounds the stretches looked at, as steps may overlap.
   void AddLongestGap(const Marker& step, size_t& budget, std::vector<profiles::Gap>& gaps) const {
-    Interval longest{0, 0, {}};
+    Interval longest{0, 0, {}}, idle{step.start_ns, 0, "the step's start"};
     std::string_view before;
-    Interval idle{step.start_ns, 0, "the step's start"};
+    const auto end_idle = [&](int64_t time, std::string_view name) {
+      if (time - idle.start_ns <= longest.end_ns - longest.start_ns) return;
+      longest = {idle.start_ns, time, idle.name};
+      before = name;
+    };
     for (auto next = FirstEndingAfter(step.start_ns);
-         next != stretches_.end() && next->start_ns < step.end_ns && budget > 0; ++next, --budget) {
-      idle.end_ns = next->start_ns;
-      if (idle.end_ns - idle.start_ns > longest.end_ns - longest.start_ns) {
-        longest = idle;
-        before = next->name;
-      }
+         next != stretches_.end() && next->start_ns < step.end_ns; ++next, --budget) {
+      if (budget == 0) return;
+      end_idle(next->start_ns, next->name);
       idle = {next->end_ns, 0, next->last_name};
     }
+    end_idle(step.end_ns, "the step's end");
     if (longest.end_ns == longest.start_ns) return;
     gaps.push_back({step.step, longest.start_ns, longest.end_ns - longest.start_ns,
                     std::string(NodeName(longest.name)), std::string(NodeName(before))});
