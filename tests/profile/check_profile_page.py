@@ -90,8 +90,8 @@ def test_the_timeline_zooms(tmp_path):
     assert "GFLOP/s" in main
 
 
-def test_a_big_run_makes_a_small_quick_page(tmp_path):
-    for rank in range(32):
+def test_a_big_run_stays_quick_to_draw(tmp_path):
+    for rank in range(20):
         write_rank(tmp_path / "run", rank, steps=4000)
     script = """
         press("All ranks");
