@@ -39,12 +39,17 @@ struct Activity {
     if (!frames.empty() && !frames.back().is_call) Pop();
   }
 
+  // So that an enclosing op, such as a loop, is not charged for the time that recording takes.
+  void Excuse(int64_t since_ns) {
+    if (frames.size() > 1) op_ns += NowNs() - since_ns;
+  }
+
   int32_t thread = gettid();
   std::vector<Frame> frames;
   int calls = 0;
   // Copies, because a kernel may take its inputs away.
   std::vector<Operand> operands;
-  // The sum of all ops' self times.
+  // The sum of all ops' self times, and of what is excused.
   int64_t op_ns = 0;
 };
 thread_local Activity this_thread;
@@ -117,6 +122,7 @@ class Profiler final : public Observer {
     const bool is_outermost = --activity.calls == 0;
     const Span span{activity.thread, frame.start_ns, NowNs()};
     Record([&](Recording& recording) { recording.AddCall(frame.function, is_outermost, span); });
+    activity.Excuse(span.end_ns);
   }
 
   void Before(const OpEvent& event) override {
@@ -145,6 +151,7 @@ class Profiler final : public Observer {
       recording.AddOp(call, event.sources, span, self_ns, TakeThreadsUsed());
     });
     activity.Pop();
+    activity.Excuse(end_ns);
   }
 
  private:

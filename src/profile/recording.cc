@@ -116,14 +116,15 @@ void Recording::AddOp(const OpCall& call, std::span<const SourceNode> sources, c
   totals.cost.flops += cost.flops;
   totals.cost.bytes += cost.bytes;
   totals.most_threads = std::max(totals.most_threads, threads);
-  Append({span, index, threads, static_cast<float>(cost.flops), static_cast<float>(cost.bytes),
-          HeldBytes()});
+  Append({span, index, static_cast<int16_t>(threads), false, static_cast<float>(cost.flops),
+          static_cast<float>(cost.bytes), HeldBytes()});
 }
 
 void Recording::AddCall(std::string_view function, bool is_outermost, const Span& span) {
   if (span.start_ns < data_.start_ns) return;
   data_.outermost_calls += is_outermost;
-  Append({span, SiteOfName(Site::Kind::kCall, function.empty() ? "SessionRun" : function)});
+  const uint32_t site = SiteOfName(Site::Kind::kCall, function.empty() ? "SessionRun" : function);
+  Append({.span = span, .site = site, .is_root = is_outermost});
 }
 
 void Recording::AddTrace(std::string_view name, Metadata metadata, const Span& span) {

@@ -53,7 +53,9 @@ struct Span {
 struct Event {
   Span span;
   uint32_t site = 0;
-  int32_t threads = 0;
+  int16_t threads = 0;
+  // A call that the program itself made.
+  bool is_root = false;
   float flops = 0;
   float bytes = 0;
   int64_t held_bytes = 0;

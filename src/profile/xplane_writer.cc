@@ -121,6 +121,7 @@ void AddEvent(Writer& line, const Event& event, const Snapshot& snapshot, StatNa
                      static_cast<uint64_t>(event.span.start_ns - snapshot.start_ns) * kPsPerNs);
   message.add_uint64(XEvent::kDurationPs, static_cast<uint64_t>(duration_ns) * kPsPerNs);
   Stats stats(message, XEvent::kStats);
+  if (event.is_root) stats.Int(kIsRoot, 1);
   if (event.metadata) {
     for (const auto& [key, value] : *event.metadata) stats.Any(names.IndexOf(key), value);
   }

@@ -64,6 +64,26 @@ def test_a_fused_step_has_its_principal_nodes_name(tmp_path):
     assert [s["computing_us"] for s in rank["steps"]] == [pytest.approx(step["total_us"])]
 
 
+def test_a_loop_is_one_step_and_is_not_charged_for_its_body(tmp_path):
+    def function(name, result, dtype, body):
+        ends = f'input_arg {{ name: "x" type: DT_FLOAT }} output_arg {{ name: "y" type: {dtype} }}'
+        return f"""function {{ signature {{ name: "{name}" {ends} }}
+            {body.replace("node {", "node_def {")} ret {{ key: "y" value: "{result}" }} }}"""
+
+    real = "type: DT_FLOAT"
+    test = function("test", "finite:y:0", "DT_BOOL", node("finite", "IsFinite", "x", T=real))
+    body = function("_<body>", "add:z:0", "DT_FLOAT", node("add", "AddV2", "x", "x", T=real))
+    calls = {"cond": 'func { name: "test" }', "body": 'func { name: "_<body>" }'}
+    loop = node("loop", "While", "x", T=f"list {{ {real} }}", **calls)
+    graph = write_graph(tmp_path, placeholder("x", shape=[]), loop, f"library {{ {test} {body} }}")
+    tailrace("run", graph, "--input", "x=1", "--fetch", "loop:0", "--profile", tmp_path / "log")
+    rank = rank_of(tmp_path / "log")
+    names = {node["name"]: node["count"] for node in rank["nodes"]}
+    assert names == {"loop": 1, "test/finite": 129, "add": 128}
+    (step,) = rank["steps"]
+    assert sum(op["total_us"] for op in rank["ops"]) <= step["computing_us"]
+
+
 def test_flops_follow_from_the_shapes(tmp_path):
     def ones(*shape):
         return tf.constant(np.ones(shape, np.float32))

@@ -129,7 +129,7 @@ class Summary {
 
  private:
   bool IsCall(const TimedEvent& event) const {
-    return is_ours_ ? event.type->stats.Has(kIsCall)
+    return is_ours_ ? event.type->stats.Has(kIsCall) && event.stats.Has(kIsRoot)
                     : event.type->name == "SessionRun" || event.stats.Find("tf_function_call");
   }
 
@@ -182,7 +182,8 @@ class Summary {
   void FillTables(Rank& rank) {
     std::map<std::string, profiles::Op> by_type;
     for (auto& [key, node] : nodes_) {
-      profiles::Op& op = by_type.try_emplace(node.type, node.type, "CPU").first->second;
+      profiles::Op& op =
+          by_type.try_emplace(node.type, profiles::Op{node.type, "CPU"}).first->second;
       op.time.Add(node.time);
       op.flops += node.flops;
       op.bytes += node.bytes;
