@@ -28,3 +28,6 @@ set_source_files_properties(
   text/csv_rows.cc text/json.cc text/json_tokens.cc profiles/ascend/decimal.cc
   profiles/ascend/table.cc profiles/ascend/trace_events.cc
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+# And these every row.
+set_source_files_properties(profiles/steps.cc profiles/ascend/csv_files.cc profiles/ascend/kernels.cc
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -1,6 +1,7 @@
 #include "analysis/profiles/steps.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "analysis/profiles/largest.h"
 
@@ -18,6 +19,19 @@ struct Union {
   int64_t length = 0;
   int64_t end = INT64_MIN;
 };
+
+// Of the length and a few words only.
+uint32_t RoughHash(std::string_view name) {
+  if (name.size() < 8) return StringHash()(name);
+  uint64_t hash = name.size();
+  for (const size_t at : {size_t{0}, (name.size() - 8) / 2, name.size() - 8}) {
+    uint64_t word = 0;
+    std::memcpy(&word, name.data() + at, 8);
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    hash ^= hash >> 32;
+  }
+  return hash >> 20;
+}
 
 void ApplyMarkers(std::span<const StepMarker> markers, std::vector<Step>& steps) {
   std::map<int64_t, StepMarker> by_id;
@@ -54,11 +68,14 @@ int64_t AddGap(Gap gap, std::vector<Gap>& gaps) {
 }
 
 uint32_t StepBuilder::Intern(std::string_view name) {
-  if (const auto found = name_ids_.find(name); found != name_ids_.end()) return found->second;
+  uint32_t& recent = recent_names_[RoughHash(name) % recent_names_.size()];
+  if (recent < names_.size() && *names_[recent] == name) return recent;
+  if (const auto found = name_ids_.find(name); found != name_ids_.end())
+    return recent = found->second;
   if (names_.size() == kOtherNames) return kOtherNames;
   const auto added = name_ids_.emplace(name, names_.size()).first;
   names_.push_back(&added->first);
-  return added->second;
+  return recent = added->second;
 }
 
 std::string StepBuilder::NameOf(uint32_t name) const {

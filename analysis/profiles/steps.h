@@ -1,6 +1,7 @@
 // Divides each step's time into computing, communication, their overlap and free time.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <string_view>
@@ -49,6 +50,8 @@ class StepBuilder {
 
   StringMap<uint32_t> name_ids_;
   std::vector<const std::string*> names_;
+  // A cache before the map: most rows repeat a few names.
+  std::array<uint32_t, 4096> recent_names_ = {};
   std::map<std::optional<int64_t>, std::deque<Interval>> steps_;
   std::pair<const std::optional<int64_t>, std::deque<Interval>>* latest_step_ = nullptr;
   int64_t shortest_kept_gap_ = 0;

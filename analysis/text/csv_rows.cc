@@ -1,6 +1,7 @@
 #include "analysis/text/csv_rows.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "base/error.h"
@@ -29,15 +30,36 @@ std::span<const std::string_view> CsvSplitter::TakeRow(size_t wanted) {
   row_start_ = at_;
   row_line_ = line_;
   FindLineEnd();
-  while (true) {
+  TakePlainCells(wanted);
+  while (cells_.size() != wanted || HasOpenQuote({at_, line_end_})) {
     const std::string_view cell = TakeCell();
     cells_.emplace_back(cell.data(), cell.size());
     if (at_ == line_end_) break;
     ++at_;
-    if (cells_.size() == wanted && !HasOpenQuote({at_, line_end_})) break;
   }
   TakeLineEnd();
   return cells_;
+}
+
+// Finds delimiters eight bytes at a time, and leaves the first cell that needs care to TakeCell.
+inline void CsvSplitter::TakePlainCells(size_t wanted) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  constexpr uint64_t kLowBits = 0x7f * kOnes;
+  const uint64_t delimiters = static_cast<uint8_t>(delimiter_) * kOnes;
+  for (const char* word = at_; line_end_ - word >= 8; word += 8) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, word, 8);
+    bytes ^= delimiters;
+    for (uint64_t zeros = ~(((bytes & kLowBits) + kLowBits) | bytes | kLowBits); zeros;
+         zeros &= zeros - 1) {
+      if (*at_ == ' ' || *at_ == '"') return;
+      const char* end = word + std::countr_zero(zeros) / 8;
+      cells_.emplace_back(at_, end);
+      at_ = end + 1;
+      if (cells_.size() == wanted) return;
+    }
+  }
 }
 
 inline const char* CsvSplitter::Find(char c, const char* limit) const {
@@ -95,13 +117,12 @@ std::string_view CsvSplitter::TakeQuotedCell() {
 }
 
 void CsvSplitter::GiveUpRow(std::string_view problem) {
-  const int64_t line = line_;
   at_ = row_start_;
   line_ = row_line_;
   line_feed_ = Find('\n', end_);
   FindLineEnd();
   TakeLineEnd();
-  Fail(Code::kInvalidArgument, "line {}: {}", line, problem);
+  Fail(Code::kInvalidArgument, "line {}: {}", row_line_, problem);
 }
 
 bool IsBlank(std::span<const std::string_view> cells) {

@@ -27,6 +27,7 @@ class CsvSplitter {
   const char* Find(char c, const char* limit) const;
   void FindLineEnd();
   void TakeLineEnd();
+  void TakePlainCells(size_t wanted);
   std::string_view TakeToCellEnd();
   std::string_view TakeCell();
   std::string_view TakeQuotedCell();

@@ -12,36 +12,39 @@ constexpr bool kRequired = true;
 // Tells from the way start times are written whether they have lost digits.
 class RoundingWatch {
  public:
-  void Add(const Decimal& start, int64_t duration_ns) {
+  void Add(const Decimal& start, bool is_text, int64_t duration_ns) {
     // A double, and a spreadsheet's fifteen digits, hold all of a smaller time.
     constexpr int64_t kLongTimeNs = 1'000'000'000'000'000;
     const bool is_long = start.thousandths >= kLongTimeNs;
     last_place_ =
         std::min(last_place_, is_long || start.last_place > 0 ? start.last_place : kExactPlace);
-    if (last_place_ <= kExactPlace) return;
-    all_end_in_zero_ &= start.thousandths % 10'000 == 0;
-    has_fine_durations_ |= duration_ns % 1000 != 0;
+    // A spreadsheet may write zeros for the digits that it has dropped.
+    has_fifteen_digits_ =
+        has_fifteen_digits_ && is_long && !is_text && start.thousandths % 10'000 == 0;
+    has_fine_durations_ = has_fine_durations_ || duration_ns % 1000 != 0;
   }
 
   int64_t unit_ns() const {
     // Where durations are as round as the starts, that is the clock's own resolution.
-    if (last_place_ == kNoPlace || (last_place_ <= 0 && !has_fine_durations_)) return 1;
-    int64_t unit = last_place_ == 0 && all_end_in_zero_ ? 10 : 1;
-    for (int place = kExactPlace; place < last_place_; ++place) unit *= 10;
+    if (last_place_ <= 0 && !has_fine_durations_) return 1;
+    int64_t unit = 1;
+    for (int place = kExactPlace;
+         place < std::max(last_place_, has_fifteen_digits_ ? 1 : kExactPlace); ++place)
+      unit *= 10;
     return unit;
   }
 
  private:
   static constexpr int kExactPlace = -3;
-  static constexpr int kNoPlace = 16;
 
-  int last_place_ = kNoPlace;
-  bool all_end_in_zero_ = true;
+  int last_place_ = 15;
+  bool has_fifteen_digits_ = true;
   bool has_fine_durations_ = false;
 };
 
 std::optional<int64_t> Either(std::optional<int64_t> first, std::optional<int64_t> second) {
-  return first ? first : second;
+  if (first) return *first;
+  return second;
 }
 
 // From the four columns that start at `count`.
@@ -53,8 +56,8 @@ Durations ReadDurations(Table& table, int count) {
 
 }  // namespace
 
-int64_t ReadKernelCsv(const DataFile& file, const ByteCounter& counter, Warnings& warnings,
-                      KernelSink sink) {
+int64_t ReadKernelCsv(const DataFile& file, Clock clock, const ByteCounter& counter,
+                      Warnings& warnings, KernelSink sink) {
   enum { kName, kStart, kDuration, kType, kCore, kStep, kDevice, kStream };
   static constexpr Column kColumns[] = {
       {"Name", "Op Name", kRequired},
@@ -69,7 +72,7 @@ int64_t ReadKernelCsv(const DataFile& file, const ByteCounter& counter, Warnings
   Table table(file.path, kColumns, counter);
   RoundingWatch rounding;
   table.ForEachRow(warnings, [&] {
-    const Decimal start = table.Number(kStart);
+    const Decimal& start = table.Number(kStart);
     const KernelRow row = {
         .device = Either(table.Integer(kDevice), file.device),
         .step = Either(table.Integer(kStep), file.iteration),
@@ -77,10 +80,10 @@ int64_t ReadKernelCsv(const DataFile& file, const ByteCounter& counter, Warnings
         .type = table.Text(kType),
         .core = table.Text(kCore),
         .stream = table.Text(kStream),
-        .start_ns = start.thousandths,
+        .start_ns = clock.ToUnix(start.thousandths),
         .duration_ns = table.Duration(kDuration),
     };
-    rounding.Add(start, row.duration_ns);
+    rounding.Add(start, table.EndsInTab(kStart), row.duration_ns);
     sink(row);
   });
   return rounding.unit_ns();
@@ -99,6 +102,8 @@ void ReadOpStatistic(const DataFile& file, Warnings& warnings, std::vector<Rank>
   };
   Table table(file.path, kColumns, nullptr);
   table.ForEachRow(warnings, [&] {
+    // People add such a row in a spreadsheet.
+    if (table.Text(kType) == "Total" || table.Text(kType).empty()) return;
     const Op op = {std::string(table.Text(kType)), std::string(table.Text(kCore)),
                    ReadDurations(table, kCount)};
     RankOf(Either(table.Integer(kDevice), file.device), ranks).ops.push_back(op);
@@ -118,9 +123,7 @@ void ReadStepTraceTime(const DataFile& file, Warnings& warnings, std::vector<Ran
       {"Device_id"},
   };
   Table table(file.path, kColumns, nullptr);
-  const auto has = [&](int column) {
-    return !table.Text(column).empty() && table.Text(column) != "N/A";
-  };
+
   table.ForEachRow(warnings, [&] {
     Step step = {
         .id = table.Integer(kStep),
@@ -129,9 +132,9 @@ void ReadStepTraceTime(const DataFile& file, Warnings& warnings, std::vector<Ran
         // The vendor subtracts doubles, so this may be just below zero.
         .overlapped_ns = std::max<int64_t>(0, table.Number(kOverlapped).thousandths),
         .free_ns = table.Duration(kFree),
-        .bubble_ns = has(kBubble) ? table.Duration(kBubble) : 0,
+        .bubble_ns = table.HasValue(kBubble) ? table.Duration(kBubble) : 0,
     };
-    if (has(kPreparing)) step.preparing_ns = table.Number(kPreparing).thousandths;
+    if (table.HasValue(kPreparing)) step.preparing_ns = table.Number(kPreparing).thousandths;
     // A run without device data gets a row of zeros.
     if (step.span_ns() > 0) RankOf(table.Integer(kDevice), ranks).steps.push_back(step);
   });
@@ -145,10 +148,9 @@ void ReadApiStatistic(const DataFile& file, Warnings& warnings, std::vector<Rank
   };
   Table table(file.path, kColumns, nullptr);
   table.ForEachRow(warnings, [&] {
-    const Decimal variance = ParseDecimal(table.Text(kVariance)).value_or(Decimal());
+    const int64_t variance = ParseThousandths(table.Text(kVariance)).value_or(0);
     const Api api = {std::string(table.Text(kLevel)), std::string(table.Text(kName)),
-                     ReadDurations(table, kCount),
-                     static_cast<double>(variance.thousandths) / 1000};
+                     ReadDurations(table, kCount), static_cast<double>(variance) / 1000};
     RankOf({}, ranks).apis.push_back(api);
   });
 }

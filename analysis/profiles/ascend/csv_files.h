@@ -11,8 +11,8 @@ using Warnings = std::vector<std::string>;
 
 // kernel_details or op_summary. Returns the unit, in nanoseconds, to which the start times were
 // rounded by passing through a double or a spreadsheet; 1 if they were not.
-int64_t ReadKernelCsv(const DataFile& file, const ByteCounter& counter, Warnings& warnings,
-                      KernelSink sink);
+int64_t ReadKernelCsv(const DataFile& file, Clock clock, const ByteCounter& counter,
+                      Warnings& warnings, KernelSink sink);
 
 // The vendor's summaries, each added to the rank of its device.
 void ReadOpStatistic(const DataFile& file, Warnings& warnings, std::vector<Rank>& ranks);

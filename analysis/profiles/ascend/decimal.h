@@ -20,9 +20,11 @@ struct Decimal {
   bool mark_may_group = false;
 };
 
-// Takes either decimal mark, an exponent, and groups of thousands. Gives nothing for other text,
+// Takes either decimal mark, an exponent, and groups of thousands. Returns false for other text,
 // and for a time so large that sums could overflow.
-std::optional<Decimal> ParseDecimal(std::string_view text);
+bool ParseDecimal(std::string_view text, Decimal& number);
+// The same, where only the value matters.
+std::optional<int64_t> ParseThousandths(std::string_view text);
 
 // No kernel or step lasts this long: eleven days.
 inline constexpr int64_t kLongestDurationNs = 1'000'000'000'000'000;

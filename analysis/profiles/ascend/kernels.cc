@@ -5,6 +5,9 @@
 namespace tailrace::profiles::ascend {
 namespace {
 
+// Enough to find a straggler, and a bound on memory.
+constexpr size_t kMostCalls = 1 << 19;
+
 bool IsUnknown(std::string_view text) { return text.empty() || text == "N/A"; }
 
 // Names look like "aclnnMm_MatMulCommon_MatMulV2", "Default/Conv2D-op8", "trans_TransData_0" and
@@ -64,7 +67,7 @@ void KernelTally::Add(const KernelRow& row) {
   if (row.is_communication()) {
     kind =
         row.name.starts_with("hcom_receive") ? StepBuilder::kReceive : StepBuilder::kCommunication;
-    if (!ServesCommunication(row.name)) {
+    if (!ServesCommunication(row.name) && device.rank.calls.size() < kMostCalls) {
       device.rank.calls.push_back({std::string(row.name), 0, step, row.duration_ns});
     }
   } else {
@@ -80,11 +83,8 @@ void KernelTally::AddComputing(const KernelRow& row, uint32_t name, Device& devi
   device.has_guessed_types |= IsUnknown(row.type);
   const std::string_view type = IsUnknown(row.type) ? TypeInName(row.name) : row.type;
   const std::string_view core = row.core.empty() ? "N/A" : row.core;
-  if (name >= nodes.size()) {
-    nodes.resize(name + 1);
-    device.latest_ops.resize(name + 1);
-  }
-  size_t& op = device.latest_ops[name];
+  if (name >= device.places.size()) device.places.resize(name + 1);
+  auto& [node, op] = device.places[name];
   if (op >= ops.size() || ops[op].type != type || ops[op].core != core) {
     op = device.op_places.try_emplace(std::string(type).append(1, '\0').append(core), ops.size())
              .first->second;
@@ -92,9 +92,11 @@ void KernelTally::AddComputing(const KernelRow& row, uint32_t name, Device& devi
   }
   ops[op].time.Add(row.duration_ns);
   if (name == StepBuilder::kOtherNames) return;
-  Node& node = nodes[name];
-  if (node.time.count == 0) node = {.name = std::string(row.name), .type = std::string(type)};
-  node.time.Add(row.duration_ns);
+  if (node >= nodes.size()) {
+    node = nodes.size();
+    nodes.push_back({.name = std::string(row.name), .type = std::string(type)});
+  }
+  nodes[node].time.Add(row.duration_ns);
 }
 
 std::vector<Rank> KernelTally::Finish() {
@@ -102,8 +104,11 @@ std::vector<Rank> KernelTally::Finish() {
   for (auto& [id, device] : devices_) {
     Rank& rank = ranks.emplace_back(std::move(device.rank));
     rank.device = id;
-    std::erase_if(rank.nodes, [](const Node& node) { return node.time.count == 0; });
+
     device.steps.Finish(rank, markers_);
+    if (rank.calls.size() == kMostCalls) {
+      rank.notes.push_back(Format("Waits cover only the first {} collectives.", kMostCalls));
+    }
     if (device.has_guessed_types) {
       rank.notes.emplace_back(
           "Op types that were not recorded, as at Level0, are taken from the kernels' names.");

@@ -5,6 +5,16 @@
 
 namespace tailrace::profiles::ascend {
 
+// Old files count from when the machine started.
+struct Clock {
+  int64_t ToUnix(int64_t time_ns) const {
+    constexpr int64_t kThirtyYearsNs = 1'000'000'000'000'000'000;
+    return time_ns < kThirtyYearsNs ? time_ns + boot_time_ns : time_ns;
+  }
+
+  int64_t boot_time_ns = 0;
+};
+
 struct KernelRow {
   bool is_communication() const;
 
@@ -38,12 +48,16 @@ class KernelTally {
   std::vector<Rank> Finish();
 
  private:
+  struct Places {
+    size_t node = SIZE_MAX;
+    size_t op = SIZE_MAX;
+  };
   struct Device {
     Rank rank;
     StepBuilder steps;
     StringMap<size_t> op_places;
-    // By the number of a kernel's name, as are the rank's nodes.
-    std::vector<size_t> latest_ops;
+    // By the number of a kernel's name: its node, and the op that it last belonged to.
+    std::vector<Places> places;
     bool has_guessed_types = false;
   };
 

@@ -13,6 +13,7 @@
 #include "analysis/profiles/ascend/trace_file.h"
 #include "analysis/text/units.h"
 #include "base/error.h"
+#include "base/file.h"
 
 namespace tailrace::profiles::ascend {
 namespace {
@@ -20,7 +21,7 @@ namespace {
 using Files = std::vector<DataFile>;
 
 // Kernels take microseconds, so with starts as rough as this, overlaps and gaps are noise.
-constexpr int64_t kUselessUnitNs = 10'000;
+constexpr int64_t kUselessUnitNs = 100'000;
 
 int64_t SizeOrZero(const std::string& path) {
   struct stat status = {};
@@ -43,12 +44,10 @@ std::optional<int64_t> RankInName(std::string_view path) {
 struct Timeline {
   void operator()(EventSink sink) const {
     for (const TraceFile& trace : traces) trace.GiveEvents(sink);
-    const auto give = [&](KernelRow row) {
-      row.start_ns = clock.ToUnix(row.start_ns);
-      GiveAsEvent(row, sink);
-    };
+    const auto give = [&](const KernelRow& row) { GiveAsEvent(row, sink); };
     Warnings given_already;
-    for (const DataFile& file : kernel_csvs) ReadKernelCsv(file, nullptr, given_already, give);
+    for (const DataFile& file : kernel_csvs)
+      ReadKernelCsv(file, clock, nullptr, given_already, give);
     for (const DataFile& file : databases) {
       Database database(file.path);
       database.GiveKernels({}, give);
@@ -183,11 +182,11 @@ class Reader {
       const DataFile& file = files[i];
       bool has_given_rows = false;
       const bool is_good = Try(file.path, [&] {
-        const int64_t unit_ns = ReadKernelCsv(file, counter_, warnings_, [&](KernelRow row) {
-          has_given_rows = true;
-          row.start_ns = timeline_.clock.ToUnix(row.start_ns);
-          tally.Add(row);
-        });
+        const int64_t unit_ns =
+            ReadKernelCsv(file, timeline_.clock, counter_, warnings_, [&](const KernelRow& row) {
+              has_given_rows = true;
+              tally.Add(row);
+            });
         TR_REQUIRE(has_given_rows, "it has a header but no kernel rows");
         has_times &= TellOfRounding(file, unit_ns);
       });
@@ -308,7 +307,8 @@ class Reader {
                         ? ", and no other device data: was the NPU among the profiled activities?"
                         : ", so its ops are unknown";
     }
-    if (has_rows && consequence.empty()) return;
+    // A file that was named by itself lacks no companions.
+    if (consequence.empty() && (has_rows || !IsDirectory(folder_.path))) return;
     const char* lack = has_rows        ? "usable kernel times"
                        : has_row_files ? "kernel rows"
                                        : "kernel_details.csv, op_summary CSV or database";

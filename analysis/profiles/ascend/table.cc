@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 
-#include "analysis/profiles/ascend/paths.h"
 #include "analysis/text/units.h"
 #include "base/error.h"
 
@@ -25,19 +25,10 @@ std::string Essence(std::string_view name) {
   return essence;
 }
 
-std::string_view Trim(std::string_view text) {
-  constexpr std::string_view kFixedSpace = "\u00a0";
-  const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  if (text.ends_with(kFixedSpace)) text.remove_suffix(kFixedSpace.size());
-  return text;
-}
-
 // People write '1 or ="1" to make a spreadsheet keep a long number's digits.
-std::optional<Decimal> ParseGuarded(std::string_view text) {
+bool ParseGuarded(std::string_view text, Decimal& number) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of("'=\"")));
-  return ParseDecimal(text.substr(0, text.find_last_not_of("\"\t") + 1));
+  return ParseDecimal(text.substr(0, text.find_last_not_of("\"\t") + 1), number);
 }
 
 }  // namespace
@@ -91,12 +82,12 @@ const Column* Table::TakeAsHeader(std::span<const std::string_view> cells,
 void Table::TakeRow(bool is_whole) {
   cells_ = {};
   line_ = splitter_.line();
-  // One more cell shows that the last wanted one is complete.
-  cells_ = splitter_.TakeRow(is_whole ? SIZE_MAX : wanted_cells_ + 1);
-  const bool lacks_line_end = splitter_.rest().empty() && file_.window().back() != '\n';
-  TR_CHECK(cells_.size() > wanted_cells_ || cells_.size() == header_.size() ||
-               (cells_.size() == wanted_cells_ && !lacks_line_end),
-           kDataLoss, "line {} is cut short", line_);
+  cells_ = splitter_.TakeRow(is_whole ? SIZE_MAX : wanted_cells_);
+  // Spreadsheets leave out a row's last cells if they are empty, but they do end the line.
+  const bool lacks_line_end = is_whole && splitter_.rest().empty() &&
+                              file_.window().back() != '\n' && file_.window().back() != '\r';
+  TR_CHECK(cells_.size() >= (lacks_line_end ? header_.size() : wanted_cells_), kDataLoss,
+           "line {} is cut short", line_);
   TR_CHECK(cells_.size() <= header_.size() || IsBlank(cells_.subspan(header_.size())),
            kFailedPrecondition,
            "line {} has more cells than the header; is the decimal mark also the delimiter?",
@@ -114,15 +105,20 @@ void Table::ForEachRow(std::vector<std::string>& warnings, FunctionRef<void()> r
   int64_t good_rows = 0;
   int64_t bad_rows = 0;
   std::string first_problem;
+  // A crash leaves blocks of them, which may hide rows without spoiling the one they begin in.
+  const auto has_nul = [&] { return file_.window().find('\0') != std::string_view::npos; };
+  bool has_hole = has_nul();
   while (true) {
     if (splitter_.rest().size() < kLongestRow && file_.has_more()) {
       file_.Advance(splitter_.rest().size());
       splitter_ = CsvSplitter(file_.window(), delimiter_, splitter_.line());
+      has_hole |= has_nul();
     }
     if (splitter_.rest().empty()) break;
     try {
-      // Splitting all of a row is slow, so it is done only until one has shown that cells line up.
-      TakeRow(/*is_whole=*/good_rows == 0 || bad_rows > 0);
+      // Splitting all of a row is slow, so it is done only at the file's ends and after damage.
+      const bool is_near_end = !file_.has_more() && splitter_.rest().size() < kLongestRow;
+      TakeRow(/*is_whole=*/good_rows == 0 || bad_rows > 0 || is_near_end);
       if (IsHeaderOrBlank()) continue;
       read();
       ++good_rows;
@@ -131,6 +127,9 @@ void Table::ForEachRow(std::vector<std::string>& warnings, FunctionRef<void()> r
     }
   }
   CheckMarks();
+  if (has_hole && bad_rows == 0) {
+    warnings.push_back(Format("'{}': it holds NUL bytes, so rows may be missing", path_));
+  }
   if (bad_rows == 0) return;
   warnings.push_back(Format("'{}': {} of {} left out: {}", path_, FormatCount(bad_rows, "row"),
                             good_rows + bad_rows, first_problem));
@@ -150,31 +149,28 @@ void Table::CheckMarks() const {
   }
 }
 
-std::string_view Table::Text(int column) const {
-  return Has(column) ? Trim(cells_[columns_[column].place]) : std::string_view();
-}
-
-std::optional<int64_t> Table::Integer(int column) const {
+int64_t Table::ParseWhole(int column) const {
   const std::string_view text = Text(column);
-  if (text.empty() || text == "N/A") return std::nullopt;
-  if (const std::optional<int64_t> value = ParseInteger(text)) return value;
-  const std::optional<Decimal> number = ParseGuarded(text);
-  // A mark before three digits, in what must be whole, groups thousands.
-  if (number && number->thousandths % 1000 == 0) return number->thousandths / 1000;
-  if (number && number->mark_may_group) return number->thousandths;
+  int64_t value = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
+  if (problem == std::errc() && end == text.end()) return value;
+  if (Decimal number; ParseGuarded(text, number)) {
+    if (number.thousandths % 1000 == 0) return number.thousandths / 1000;
+    // A mark before three digits, in what must be whole, groups thousands.
+    if (number.mark_may_group) return number.thousandths;
+  }
   FailOnCell(column, "a whole number");
 }
 
-Decimal Table::Number(int column) {
+const Decimal& Table::Number(int column) {
   const std::string_view text = Text(column);
-  std::optional<Decimal> number = ParseDecimal(text);
-  if (!number) number = ParseGuarded(text);
-  if (!number) FailOnCell(column, "a number that it could hold");
   Found& found = columns_[column];
-  found.decimal_marks |= MarkSet(number->decimal_mark);
-  if (!number->mark_may_group) found.certain_decimal_marks |= MarkSet(number->decimal_mark);
-  found.grouping_marks |= MarkSet(number->grouping_mark);
-  return *number;
+  Decimal& number = found.number;
+  if (!ParseDecimal(text, number) && !ParseGuarded(text, number)) FailOnCell(column, "a time");
+  found.decimal_marks |= MarkSet(number.decimal_mark);
+  if (!number.mark_may_group) found.certain_decimal_marks |= MarkSet(number.decimal_mark);
+  found.grouping_marks |= MarkSet(number.grouping_mark);
+  return number;
 }
 
 int64_t Table::Duration(int column) {

@@ -30,11 +30,27 @@ class Table {
 
   bool Has(int column) const { return columns_[column].place != kAbsent; }
   // Without the space around it. Empty if there is no such column.
-  std::string_view Text(int column) const;
-  // Nothing for a cell that is empty or "N/A".
-  std::optional<int64_t> Integer(int column) const;
-  // These fail on a cell that holds no number.
-  Decimal Number(int column);
+  std::string_view Text(int column) const {
+    constexpr std::string_view kFixedSpace = "\u00a0";
+    const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
+    std::string_view text = Has(column) ? cells_[columns_[column].place] : "";
+    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+    while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+    if (text.ends_with(kFixedSpace)) text.remove_suffix(kFixedSpace.size());
+    return text;
+  }
+  // The vendor adds one to keep spreadsheets from reading the cell as a number.
+  bool EndsInTab(int column) const { return cells_[columns_[column].place].ends_with('\t'); }
+  bool HasValue(int column) const {
+    const std::string_view text = Text(column);
+    return !text.empty() && text != "N/A";
+  }
+  // These fail on a cell that holds something else.
+  std::optional<int64_t> Integer(int column) const {
+    if (!HasValue(column)) return std::nullopt;
+    return ParseWhole(column);
+  }
+  const Decimal& Number(int column);
   int64_t Duration(int column);
 
  private:
@@ -43,6 +59,7 @@ class Table {
   struct Found {
     std::string_view name;
     size_t place = kAbsent;
+    Decimal number;
     // Sets of marks that the column has used.
     int decimal_marks = 0;
     int certain_decimal_marks = 0;
@@ -55,6 +72,7 @@ class Table {
   void TakeRow(bool is_whole);
   bool IsHeaderOrBlank() const;
   void CheckMarks() const;
+  int64_t ParseWhole(int column) const;
   [[noreturn]] void FailOnCell(int column, std::string_view what) const;
 
   std::string path_;

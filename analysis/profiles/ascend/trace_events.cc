@@ -66,11 +66,10 @@ class EventAssembler {
     } else if (key == "id") {
       event_.id = text;
     } else if (key == "ts") {
-      if (const std::optional<Decimal> time = ParseDecimal(text))
-        event_.start_ns = time->thousandths;
+      event_.start_ns = ParseThousandths(text);
     } else if (key == "dur") {
-      event_.duration_ns = std::clamp<int64_t>(ParseDecimal(text).value_or(Decimal()).thousandths,
-                                               0, kLongestDurationNs);
+      event_.duration_ns =
+          std::clamp<int64_t>(ParseThousandths(text).value_or(0), 0, kLongestDurationNs);
     }
   }
 

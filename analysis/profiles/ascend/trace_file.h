@@ -9,16 +9,6 @@
 
 namespace tailrace::profiles::ascend {
 
-// Old files count from when the machine started.
-struct Clock {
-  int64_t ToUnix(int64_t time_ns) const {
-    constexpr int64_t kThirtyYearsNs = 1'000'000'000'000'000'000;
-    return time_ns < kThirtyYearsNs ? time_ns + boot_time_ns : time_ns;
-  }
-
-  int64_t boot_time_ns = 0;
-};
-
 class TraceFile {
  public:
   TraceFile(DataFile file, Clock clock) : file_(std::move(file)), clock_(clock) {}
