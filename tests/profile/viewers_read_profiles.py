@@ -94,7 +94,9 @@ def check_perfetto(path, trace):
     )
     print(f"Perfetto loads {path.name}: {found}")
     assert found["slices"] == sum(event["ph"] in "Xi" for event in events)
-    assert found["flows"] == sum(event["ph"] == "f" for event in events)
+    # Where a vendor's host and device clocks disagree, an arrow points back in time and is dropped.
+    starts = {event["id"]: event["ts"] for event in events if event["ph"] == "s"}
+    assert found["flows"] == sum(e["ph"] == "f" and e["ts"] >= starts[e["id"]] for e in events)
     assert (found["errors"], found["nested_kernels"]) == ({}, 0)
 
 
