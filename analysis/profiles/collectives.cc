@@ -103,4 +103,10 @@ void MatchCollectives(Profile& profile) {
   KeepLongest(profile.collectives);
 }
 
+const Waits* WaitsOf(const Profile& profile, size_t rank) {
+  if (profile.waits.empty()) return nullptr;
+  const Waits& waits = profile.waits[rank];
+  return waits.waited_ns > 0 || waits.caused_ns > 0 ? &waits : nullptr;
+}
+
 }  // namespace tailrace::profiles

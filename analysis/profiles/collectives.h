@@ -10,4 +10,7 @@ namespace tailrace::profiles {
 // the rest of each other call was spent waiting. Unlike start times, that needs no common clock.
 void MatchCollectives(Profile& profile);
 
+// Null for a rank that is not known to have waited or been waited for.
+const Waits* WaitsOf(const Profile& profile, size_t rank);
+
 }  // namespace tailrace::profiles

@@ -1,5 +1,6 @@
 #include "analysis/profiles/json.h"
 
+#include "analysis/profiles/collectives.h"
 #include "analysis/profiles/diff.h"
 #include "analysis/text/json.h"
 #include "base/format.h"
@@ -165,8 +166,7 @@ std::string ToJson(const Profile& profile, const Profile* other) {
         .Microseconds("longest_wait_us", collective.longest_wait_ns);
   });
   json.List("ranks", profile.ranks, [&](const Rank& rank, Object& row) {
-    DescribeRank(
-        rank, profile.waits.empty() ? nullptr : &profile.waits[&rank - profile.ranks.data()], row);
+    DescribeRank(rank, WaitsOf(profile, &rank - profile.ranks.data()), row);
   });
   if (other) json.Json("diff", DiffJson(profile, *other));
   return json.Close();

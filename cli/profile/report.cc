@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/profiles/collectives.h"
 #include "analysis/profiles/diff.h"
 #include "analysis/profiles/largest.h"
 #include "analysis/profiles/read.h"
@@ -114,7 +115,7 @@ void PrintSteps(const Profile& profile) {
     add(rank,
         count > 1 ? Format("mean of {}", count)
                   : TextOf(count == 1 ? rank.steps[0].id : std::nullopt),
-        rank.steps, profile.waits.empty() ? nullptr : &profile.waits[i]);
+        rank.steps, WaitsOf(profile, i));
   }
   PrintSection("Steps", std::move(rows));
 }

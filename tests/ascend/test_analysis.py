@@ -44,7 +44,9 @@ def test_kernel_rows_give_the_figures_whatever_the_summaries_say(tmp_path):
     write_csv(output / "op_statistic.csv", [["OP Type", "Count", "Total Time(us)"], ["X", 1, 1]])
     rank = only_rank(tmp_path)
     assert (rank["path"], rank["rank"], rank["device"]) == (str(output.parent), 3, 0)
-    assert (ops(rank), steps(rank), rank["notes"], rank["warnings"]) == (OPS, STEPS, [], [])
+    assert (ops(rank), steps(rank), rank["warnings"]) == (OPS, STEPS, [])
+    [note] = rank["notes"]
+    assert "no trace_view.json" in note
     assert rank["gaps"] == [
         {
             "step": 1,
@@ -104,6 +106,7 @@ def test_types_that_were_not_recorded_come_from_names(tmp_path):
         "aclnnMm_MatMulCommon_MatMulV2": "MatMulV2",
         "trans_TransData_7": "TransData",
         "Conv2D1": "Conv2D",
+        "Conv2D1_MemSet": "MemSet",
     }
     write_rank(tmp_path, kernels=[kernel(name, "N/A", 0, 1, "N/A") for name in names])
     rank = only_rank(tmp_path)

@@ -177,6 +177,13 @@ def test_a_damaged_file_costs_only_its_own_part(tmp_path, name, contents):
     assert path.name in warning
 
 
+def test_a_missing_slice_is_named(tmp_path):
+    for number in (8, 9, 11):
+        write_csv(tmp_path / f"op_summary_slice_{number}_20250109154900.csv", ROWS)
+    [warning] = only_rank(tmp_path)["warnings"]
+    assert "op_summary_slice_10" in warning
+
+
 def test_bad_ranks_do_not_hide_the_others_nor_show_as_zero(tmp_path):
     write_rank(tmp_path, 0)
     write_rank(tmp_path, 1, kernels=None)
@@ -197,7 +204,7 @@ def test_bad_ranks_do_not_hide_the_others_nor_show_as_zero(tmp_path):
         "no other device data",
     ]
     for rank, cause in zip(bad, causes, strict=True):
-        assert (rank["ops"], rank["steps"]) == ([], [])
+        assert (rank["ops"], rank["steps"], rank["waited_us"]) == ([], [], None)
         assert rank["path"] in rank["warnings"][0] and cause in rank["warnings"][0]
     assert "rank 1  -     unknown" in tailrace("profile", tmp_path).stdout
 

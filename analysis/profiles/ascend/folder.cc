@@ -57,6 +57,12 @@ bool IsRepeatedExport(const std::string& path, const std::string& earlier) {
   }
 }
 
+std::optional<int64_t> SliceNumber(std::string_view path) {
+  std::string_view name = BaseName(path);
+  name.remove_prefix(std::min(name.find("_slice_"), name.size()));
+  return TakePrefix(name, "_slice_") ? ParseInteger(TakeDigits(name)) : std::nullopt;
+}
+
 bool AddFile(const std::string& path, std::optional<int64_t> device, RankFolder& rank) {
   for (const auto& [stem, extension, kind] : kNames) {
     std::string_view name = BaseName(path);
@@ -71,6 +77,12 @@ bool AddFile(const std::string& path, std::optional<int64_t> device, RankFolder&
       rank.notes.push_back(
           Format("{} repeats an earlier export, and is left out.", BaseName(path)));
       return true;
+    }
+    const std::optional<int64_t> previous =
+        files.empty() ? std::nullopt : SliceNumber(files.back().path);
+    if (previous && SliceNumber(path) > *previous + 1) {
+      rank.warnings.push_back(
+          Format("{}_slice_{}, before '{}', is missing", stem, *previous + 1, path));
     }
     DataFile& file = files.emplace_back(DataFile{path, device});
     if (!is_slice && numbers.size() >= 2 && numbers.back().size() < kTimestampDigits) {

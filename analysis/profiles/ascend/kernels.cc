@@ -10,13 +10,13 @@ constexpr size_t kMostCalls = 1 << 19;
 
 bool IsUnknown(std::string_view text) { return text.empty() || text == "N/A"; }
 
-// Names look like "aclnnMm_MatMulCommon_MatMulV2", "Default/Conv2D-op8", "trans_TransData_0" and
-// "Conv2D1".
+// Names look like "aclnnMm_MatMulCommon_MatMulV2", "Default/Conv2D-op8", "trans_TransData_0",
+// "Conv2D1_MemSet" and "Conv2D1".
 std::string_view TypeInName(std::string_view name) {
   std::string_view type = name.substr(name.rfind('/') + 1);
   if (const size_t number = type.rfind("-op"); number != type.npos) {
     type = type.substr(0, number);
-  } else if (type.starts_with("aclnn")) {
+  } else if (type.starts_with("aclnn") || type.ends_with("_MemSet")) {
     type.remove_prefix(type.rfind('_') + 1);
   } else {
     type = type.substr(0, type.find_last_not_of("0123456789_") + 1);

@@ -297,6 +297,11 @@ class Reader {
               : "'{}' holds no results: it has no kernel_details.csv, database, trace or summary",
           folder_.path));
     }
+    if (has_rows && timeline_.traces.empty() && timeline_.databases.empty() &&
+        IsDirectory(folder_.path)) {
+      notes_.emplace_back(
+          "There is no trace_view.json, so the host's work and preparing times are unknown.");
+    }
     const bool has_row_files = !Preferred(folder_, kKernelDetails, kOpSummary).empty() ||
                                !folder_.files[kDatabase].empty();
     const Rank& rank = RankOf({}, ranks_);
