@@ -21,6 +21,8 @@ constexpr size_t kTrailerSize = 5;
 constexpr char kUncompressed = 0;
 constexpr char kSnappy = 1;
 constexpr size_t kMaxSnappyRatio = 32;
+// Rows repeat parts of their keys, and a block may be listed many times.
+constexpr size_t kMaxGrowth = 256;
 constexpr size_t kWrittenBlockSize = 64 << 10;
 
 struct BlockPlace {
@@ -52,9 +54,26 @@ std::string ReadBlock(std::string_view file, BlockPlace place) {
   return block;
 }
 
+// Counts what a file's blocks and keys come to.
+class DecodedSize {
+ public:
+  explicit DecodedSize(size_t file_size) : file_size_(file_size) {}
+
+  void Add(size_t bytes) {
+    total_ += bytes;
+    TR_CHECK(total_ <= kMaxGrowth * file_size_, kDataLoss,
+             "it decodes to over {} times its size of {} bytes", kMaxGrowth, file_size_);
+  }
+
+ private:
+  size_t file_size_;
+  size_t total_ = 0;
+};
+
 // Each row's key shares a prefix with the one before. The block ends with a counted array of the
 // offsets of rows that share nothing, which only a binary search needs.
-void AddRows(std::string_view block, SortedTable& table) {
+void AddRows(std::string_view block, SortedTable& table, DecodedSize& decoded) {
+  decoded.Add(block.size());
   TR_CHECK(block.size() >= 4, kDataLoss, "a block has only {} bytes", block.size());
   const uint64_t tail = 4 * (uint64_t{LoadFixed32(block.data() + block.size() - 4)} + 1);
   TR_CHECK(tail <= block.size(), kDataLoss, "a block is smaller than its list of rows");
@@ -65,6 +84,7 @@ void AddRows(std::string_view block, SortedTable& table) {
     const uint64_t value_size = wire::Reader::TakeVarint(block);
     TR_CHECK(shared <= key.size() && added <= block.size() && value_size <= block.size() - added,
              kDataLoss, "a row does not fit in its block");
+    decoded.Add(shared);
     key.resize(shared);
     key += block.substr(0, added);
     table.emplace_hint(table.end(), key, block.substr(added, value_size));
@@ -115,10 +135,11 @@ SortedTable DecodeSortedTable(std::string_view file) {
   std::string_view footer = file.substr(file.size() - kFooterSize);
   TakePlace(footer);
   SortedTable blocks, table;
-  AddRows(ReadBlock(file, TakePlace(footer)), blocks);
+  DecodedSize decoded(file.size());
+  AddRows(ReadBlock(file, TakePlace(footer)), blocks, decoded);
   for (const auto& block : blocks) {
     std::string_view place = block.second;
-    AddRows(ReadBlock(file, TakePlace(place)), table);
+    AddRows(ReadBlock(file, TakePlace(place)), table, decoded);
   }
   return table;
 }

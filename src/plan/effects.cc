@@ -1,7 +1,7 @@
 #include "plan/effects.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "graph/function_body.h"
 #include "graph/reach.h"
@@ -46,7 +46,7 @@ bool NamesVariable(const OpSchema& op) {
   return op.name == "VarHandleOp" || op.name == "VariableV2" || op.name == "Variable";
 }
 
-const FunctionAnalysis::Summary& FunctionAnalysis::Summarize(const FunctionAttr& function) {
+FunctionAnalysis::Summary& FunctionAnalysis::Summarize(const FunctionAttr& function) {
   if (const auto found = summaries_.find(function.name); found != summaries_.end())
     return found->second;
   Summary summary;
@@ -80,18 +80,34 @@ const FunctionAnalysis::Summary& FunctionAnalysis::Summarize(const FunctionAttr&
 
 FunctionEffects FunctionAnalysis::EffectsOf(const FunctionAttr& function) {
   const Lock lock(mutex_);
-  FunctionEffects all;
-  std::set<std::string_view> seen{function.name};
-  for (std::vector<const FunctionAttr*> pending{&function}; !pending.empty();) {
-    const Summary& summary = Summarize(*pending.back());
-    pending.pop_back();
-    all.writes_variables |= summary.effects.writes_variables;
-    all.names_variables |= summary.effects.names_variables;
-    for (const FunctionAttr& callee : summary.callees) {
-      if (seen.insert(callee.name).second) pending.push_back(&callee);
+  Summary& root = Summarize(function);
+  // Completes every function on the way too, or a chain of calls would take quadratic time.
+  std::map<Summary*, std::vector<Summary*>> callers;
+  std::vector<Summary*> reached{&root};
+  for (size_t i = 0; i < reached.size(); ++i) {
+    Summary* caller = reached[i];
+    if (std::exchange(caller->is_complete, true)) continue;
+    for (const FunctionAttr& callee : caller->callees) {
+      reached.push_back(&Summarize(callee));
+      callers[reached.back()].push_back(caller);
     }
   }
-  return all;
+  for (const auto effect :
+       {&FunctionEffects::writes_variables, &FunctionEffects::names_variables}) {
+    std::vector<Summary*> pending;
+    for (const auto& [callee, unused] : callers) {
+      if (callee->effects.*effect) pending.push_back(callee);
+    }
+    while (!pending.empty()) {
+      const auto found = callers.find(pending.back());
+      pending.pop_back();
+      if (found == callers.end()) continue;
+      for (Summary* caller : found->second) {
+        if (!std::exchange(caller->effects.*effect, true)) pending.push_back(caller);
+      }
+    }
+  }
+  return root.effects;
 }
 
 std::vector<bool> FunctionAnalysis::UnchangedArguments(const FunctionAttr& function) {

@@ -39,9 +39,11 @@ class FunctionAnalysis {
     FunctionEffects effects;
     std::vector<FunctionAttr> callees;
     std::vector<bool> unchanged_arguments;
+    // Whether `effects` includes those of all that it can call.
+    bool is_complete = false;
   };
 
-  const Summary& Summarize(const FunctionAttr& function);
+  Summary& Summarize(const FunctionAttr& function);
 
   std::shared_ptr<FunctionLibrary> library_;
   Mutex mutex_;

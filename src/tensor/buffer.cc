@@ -44,7 +44,8 @@ Ref<Buffer> Buffer::Allocate(DType dtype, int64_t count) {
   const auto element_size = static_cast<int64_t>(SizeOf(dtype));
   TR_REQUIRE(element_size > 0, "a tensor cannot have the dtype {}", dtype);
   TR_CHECK(count <= kMaxBytes && count * element_size <= kMaxBytes, kResourceExhausted,
-           "out of memory: could not allocate {} elements of {}", count, dtype);
+           "out of memory: could not allocate {} elements of {}, as a tensor's limit is {} bytes",
+           count, dtype, kMaxBytes);
   const size_t bytes = count * element_size;
   if (IsPlain(dtype)) return OwnedBuffer::Make(bytes);
   return dtype == DType::kString ? OwnedBuffer::Make<BufferOf<TString>>(bytes)

@@ -45,12 +45,16 @@ class GifReader {
         ReadExtension();
         continue;
       }
-      frames.push_back(ReadFrame());
+      frames.push_back(ReadFrame(std::ssize(frames) + 1));
       if (first_only) break;
     }
     TR_REQUIRE(!frames.empty(), "the GIF image has no frames");
     return frames;
   }
+
+  // The largest of any frame that was read.
+  int64_t height() const { return height_; }
+  int64_t width() const { return width_; }
 
  private:
   struct Close {
@@ -71,7 +75,8 @@ class GifReader {
     while (block) Require(DGifGetExtensionNext(gif_.get(), &block));
   }
 
-  Frame ReadFrame() {
+  // `number` counts from 1.
+  Frame ReadFrame(int64_t number) {
     Require(DGifGetImageDesc(gif_.get()));
     const GifImageDesc& image = gif_->Image;
     const ColorMapObject* colors = image.ColorMap ? image.ColorMap : gif_->SColorMap;
@@ -83,8 +88,12 @@ class GifReader {
                    std::exchange(transparent_index_, NO_TRANSPARENT_COLOR),
                    {colors->Colors, colors->Colors + colors->ColorCount}};
     const int64_t size = frame.width * frame.height;
-    TR_REQUIRE(size > 0 && size < kMaxImageSize, "a GIF frame cannot have {} by {} pixels",
-               frame.width, frame.height);
+    TR_REQUIRE(size > 0, "a GIF frame cannot have {} by {} pixels", frame.width, frame.height);
+    height_ = std::max(height_, frame.height);
+    width_ = std::max(width_, frame.width);
+    TR_REQUIRE(number * height_ * width_ < kMaxImageSize,
+               "a GIF image of {} frames of {} by {} pixels is too large: the limit is {} pixels",
+               number, width_, height_, kMaxImageSize);
     frame.indices = Tensor(DType::kUInt8, {size});
     const auto read_rows = [&](int64_t first, int64_t step) {
       for (int64_t y = first; y < frame.height; y += step) {
@@ -100,6 +109,7 @@ class GifReader {
   std::string_view rest_;
   std::unique_ptr<GifFileType, Close> gif_;
   int transparent_index_ = NO_TRANSPARENT_COLOR;
+  int64_t height_ = 0, width_ = 0;
 };
 
 void Paint(const Frame& frame, int64_t height, int64_t width, uint8_t* canvas) {
@@ -122,13 +132,10 @@ void Paint(const Frame& frame, int64_t height, int64_t width, uint8_t* canvas) {
 
 // As in TensorFlow, the canvas is as large as the largest frame, starts black and is never cleared.
 Tensor DecodeGif(std::string_view file, bool first_frame_only) {
-  const std::vector<Frame> frames = GifReader(file).ReadFrames(first_frame_only);
+  GifReader reader(file);
+  const std::vector<Frame> frames = reader.ReadFrames(first_frame_only);
   const auto count = static_cast<int64_t>(frames.size());
-  int64_t height = 0, width = 0;
-  for (const Frame& frame : frames) {
-    height = std::max(height, frame.height);
-    width = std::max(width, frame.width);
-  }
+  const int64_t height = reader.height(), width = reader.width();
   Tensor video(DType::kUInt8, {count, height, width, 3});
   const int64_t frame_bytes = height * width * 3;
   uint8_t* canvas = video.data<uint8_t>();

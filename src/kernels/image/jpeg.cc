@@ -13,6 +13,9 @@
 namespace tailrace {
 namespace {
 
+// A scan of a few bytes can cost a pass over the whole image. Real files have about ten.
+constexpr int kMaxScans = 500;
+
 class JpegReader {
  public:
   explicit JpegReader(const JpegOptions& options) : options_(options) {
@@ -20,6 +23,9 @@ class JpegReader {
     info_.client_data = this;
     errors_.error_exit = [](j_common_ptr info) { std::longjmp(Of(info).on_error_, 1); };
     errors_.emit_message = [](j_common_ptr, int) {};
+    progress_.progress_monitor = [](j_common_ptr info) {
+      if (Of(info).has_too_many_scans()) std::longjmp(Of(info).on_error_, 1);
+    };
     source_.init_source = source_.term_source = [](j_decompress_ptr) {};
     source_.resync_to_restart = jpeg_resync_to_restart;
     source_.fill_input_buffer = [](j_decompress_ptr info) -> boolean {
@@ -36,18 +42,25 @@ class JpegReader {
   JpegReader& operator=(const JpegReader&) = delete;
 
   Tensor Read(std::string_view file, int channels) {
+    bool has_scans = false;
     Guarded([&] {
       jpeg_create_decompress(&info_);
       source_.next_input_byte = reinterpret_cast<const uint8_t*>(file.data());
       source_.bytes_in_buffer = file.size();
       info_.src = &source_;
+      info_.progress = &progress_;
       if (jpeg_read_header(&info_, TRUE) == JPEG_SUSPENDED) ERREXIT(&info_, JERR_INPUT_EOF);
       if (channels == 0) channels = info_.num_components == 1 ? 1 : 3;
       Configure(channels);
+      has_scans = jpeg_has_multiple_scans(&info_);
     });
     const int64_t height = info_.output_height, width = info_.output_width;
-    TR_REQUIRE(height * width * info_.num_components < kMaxImageSize,
-               "a JPEG image of {} by {} pixels is too large", width, height);
+    // A file of several scans is held at its full size, however much it is shrunk.
+    const int64_t held =
+        has_scans ? int64_t{info_.image_height} * info_.image_width : height * width;
+    TR_REQUIRE(held * info_.num_components < kMaxImageSize,
+               "a JPEG image of {} by {} pixels is too large: the limit is {} values",
+               info_.image_width, info_.image_height, kMaxImageSize);
 
     Tensor image(DType::kUInt8, {height, width, channels});
     const bool is_cmyk = info_.out_color_space == JCS_CMYK;
@@ -76,6 +89,8 @@ class JpegReader {
     return *static_cast<JpegReader*>(info->client_data);
   }
 
+  bool has_too_many_scans() const { return info_.input_scan_number > kMaxScans; }
+
   // Returns whether to go on. To recover, TensorFlow rereads the bytes of the unfinished block, and
   // closes the image only if there are none. No block needs as many rereadings as the limit.
   bool OnEndOfFile() {
@@ -97,6 +112,7 @@ class JpegReader {
   // libjpeg reports errors by jumping out of `calls`, which must own nothing with a destructor.
   void Guarded(FunctionRef<void()> calls) {
     if (setjmp(on_error_) == 0) return calls();
+    TR_REQUIRE(!has_too_many_scans(), "the JPEG image has over {} scans", kMaxScans);
     char message[JMSG_LENGTH_MAX];
     errors_.format_message(reinterpret_cast<j_common_ptr>(&info_), message);
     Fail(Code::kInvalidArgument, "cannot decode the JPEG image: {}", std::string_view(message));
@@ -124,6 +140,7 @@ class JpegReader {
   jpeg_decompress_struct info_ = {};
   jpeg_error_mgr errors_ = {};
   jpeg_source_mgr source_ = {};
+  jpeg_progress_mgr progress_ = {};
   const uint8_t* reread_from_ = nullptr;
   int rereadings_ = 0;
   std::jmp_buf on_error_ = {};

@@ -104,11 +104,15 @@ Tensor DecodePng(std::string_view file, int channels, DType dtype) {
   png_infop info = stream.info;
   stream.Guarded([&] {
     png_set_read_fn(png, &file, ReadBytes);
+    // Nothing reads text, and each compressed piece of it could take megabytes.
+    static constexpr png_byte kTextChunks[] = "tEXt\0zTXt\0iTXt";
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, kTextChunks, 3);
     png_read_info(png, info);
   });
   const int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
-  TR_REQUIRE(height * width < kMaxImageSize, "a PNG image of {} by {} pixels is too large", width,
-             height);
+  TR_REQUIRE(height * width < kMaxImageSize,
+             "a PNG image of {} by {} pixels is too large: the limit is {}", width, height,
+             kMaxImageSize);
 
   const DType stored = png_get_bit_depth(png, info) == 16 ? dtype : DType::kUInt8;
   int passes = 0;
