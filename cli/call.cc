@@ -59,6 +59,7 @@ Call::Call(const Model& model, const CallFlags& flags, Missing missing)
     const TensorSpec input = Lookup(flag.substr(0, equals), Role::kInput);
     AddInput(input, ReadValue(std::string(flag.substr(equals + 1)), input, flags.pixel_range));
   }
+  given_count_ = values_.size();
   std::vector<TensorSpec> refused;
   for (const TensorSpec& input : MissingInputs()) {
     if (input.default_value.is_allocated()) {
@@ -77,7 +78,8 @@ Call::Call(const Model& model, const CallFlags& flags, Missing missing)
 
 std::vector<Tensor> Call::Run() const {
   std::vector<Tensor> results(fetches_.size());
-  model_.session()->Run({.feeds = feeds_, .fetches = fetches_}, values_, results);
+  model_.session()->Run({.feeds = feeds_, .fetches = fetches_}, values_, results,
+                        {.callers_values = std::span(values_).first(given_count_)});
   return results;
 }
 

@@ -38,7 +38,9 @@ class Call {
   const Model& model_;
   const Signature* signature_ = nullptr;
   std::vector<TensorSpec> inputs_;
+  // Those that the flags gave come first.
   std::vector<Tensor> values_;
+  size_t given_count_ = 0;
   std::vector<TensorSpec> outputs_;
   std::vector<Endpoint> feeds_;
   std::vector<Endpoint> fetches_;

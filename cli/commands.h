@@ -12,6 +12,7 @@ struct ModelFlags {
   std::vector<std::string> op_libraries;
   // 0 means the default.
   int threads = 0;
+  bool allow_file_access = false;
   bool json = false;
 };
 

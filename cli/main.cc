@@ -12,6 +12,7 @@
 #include "cli/debug/debug.h"
 #include "cli/profile/profile.h"
 #include "debug/debugger.h"
+#include "op/file_access.h"
 #include "plugin/library.h"
 
 namespace tailrace::cli {
@@ -80,6 +81,8 @@ void AddCallFlags(CLI::App& command, ModelFlags& model, CallFlags& call) {
   command.add_option("--threads", model.threads, "Default: TAILRACE_NUM_THREADS, or every core")
       ->check(CLI::Range(1, kMostThreads))
       ->option_text("N");
+  command.add_flag("--allow-file-access", model.allow_file_access,
+                   "Let the model read and write any file that you can");
   command.add_option("--profile", call.profile_folder, "Record each op's time here")
       ->type_name("DIR");
 }
@@ -192,6 +195,7 @@ int Main(int argc, char** argv) {
   if (const std::optional<int> status = Parse(app, argc, argv)) return *status;
   if (op_build.parsed()) BuildOpLibrary(op_build_flags);
   if (op_flags.parsed()) PrintOpFlags();
+  if (model.allow_file_access) SetAllowFileAccess(true);
   if (!model.path.empty()) LoadOpLibrariesOfEnvironment();
   for (const std::string& path : model.op_libraries) LoadOpLibrary(path);
   if (run.parsed()) Run(model, call, run_flags);

@@ -102,6 +102,10 @@ TF_CAPI_EXPORT const char* TR_Isa(void);
 // or only warns. TR_ModelRun always refuses.
 TF_CAPI_EXPORT void TR_SetCheckShapes(bool enable);
 
+// TAILRACE_ALLOW_FILE_ACCESS: whether a loaded model's ops may touch any file. By default they read
+// only in the model's folder or under a path that the run was fed, and write only under the latter.
+TF_CAPI_EXPORT void TR_SetAllowFileAccess(bool allow);
+
 // TAILRACE_OP_LIBRARIES: loads each of a colon-separated list, and stops at the first that fails.
 TF_CAPI_EXPORT void TR_LoadOpLibraries(const char* paths, TF_Status* status);
 

@@ -186,7 +186,15 @@ class FlatFunction {
     return true;
   }
 
-  nb::object Call(PyObject* positional, PyObject* keywords) const {
+  // `own` lists the positions of the arguments that come from the model, not from the caller.
+  nb::object CallWithOwn(nb::tuple values, nb::list own) const {
+    std::vector<bool> is_own(values.size());
+    for (nb::handle position : own) is_own.at(nb::cast<size_t>(position)) = true;
+    return Call(values.ptr(), nullptr, is_own);
+  }
+
+  nb::object Call(PyObject* positional, PyObject* keywords,
+                  const std::vector<bool>& is_own = {}) const {
     std::vector<Tensor> values(inputs_.size());
     const auto count = static_cast<size_t>(PyTuple_GET_SIZE(positional));
     if (count > max_positional_) {
@@ -201,12 +209,15 @@ class FlatFunction {
       const size_t i = PyLong_AsSize_t(position);
       Bind(i, value, values[i]);
     }
+    std::vector<Tensor> callers_strings;
     for (size_t i = 0; i < values.size(); ++i) {
+      if (values[i].dtype() == DType::kString && !(i < is_own.size() && is_own[i]))
+        callers_strings.push_back(values[i]);
       if (values[i].dtype() != DType::kInvalid) continue;
       if (!inputs_[i].is_optional()) Refuse(Format("input {} is missing", Quote(inputs_[i].key)));
       values[i] = inputs_[i].default_value;
     }
-    return Pack(Run(values));
+    return Pack(Run(values, callers_strings));
   }
 
  private:
@@ -234,14 +245,15 @@ class FlatFunction {
   }
 
   // `values` outlives the run, so that borrowed arrays are let go of under the GIL.
-  std::vector<Tensor> Run(const std::vector<Tensor>& values) const {
+  std::vector<Tensor> Run(const std::vector<Tensor>& values,
+                          std::span<const Tensor> callers_values) const {
     const ReleasedGil released;
     std::vector<Tensor> arguments;
     arguments.reserve(values.size() + captures_.size());
     if (function_) {
       arguments.insert(arguments.end(), values.begin(), values.end());
       arguments.insert(arguments.end(), captures_.begin(), captures_.end());
-      return model_->session()->Call(*function_, arguments);
+      return model_->session()->Call(*function_, arguments, callers_values);
     }
     SmallVector<Endpoint, 8> feeds;
     for (size_t i = 0; i < values.size(); ++i) {
@@ -250,7 +262,8 @@ class FlatFunction {
       arguments.push_back(values[i]);
     }
     std::vector<Tensor> results(fetches_.size());
-    model_->session()->Run({feeds, fetches_, targets_}, arguments, results);
+    model_->session()->Run({feeds, fetches_, targets_}, arguments, results,
+                           {.callers_values = callers_values});
     return results;
   }
 
@@ -313,6 +326,7 @@ void BindModel(nb::module_& module) {
            nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def("_use_function", &FlatFunction::UseFunction)
       .def("_use_graph", &FlatFunction::UseGraph)
+      .def("_call_with_own", &FlatFunction::CallWithOwn)
       .def("_accepts", &FlatFunction::Accepts);
 
   nb::class_<SharedBytes>(module, "MappedFile").def("read", [](const SharedBytes& file) {

@@ -7,6 +7,7 @@
 
 #include "base/parallel.h"
 #include "base/version.h"
+#include "op/file_access.h"
 #include "python/native/operand.h"
 
 namespace tailrace::python {
@@ -115,6 +116,7 @@ void BindRuntime(nb::module_& module) {
   });
   module.attr("VERSION") = Version();
   module.def("register_parts", RegisterParts);
+  module.def("set_allow_file_access", SetAllowFileAccess);
   module.def("set_thread_count", SetDefaultThreadCount);
 }
 

@@ -95,12 +95,13 @@ void PartialRun::Step(const Request& request, std::span<const Tensor> values,
                       std::span<Tensor> results) {
   TR_CHECK(!is_stepping_.exchange(true), kFailedPrecondition,
            "another thread is in a step of this partial run");
-  const size_t kept_before = kept_.size();
+  const size_t kept_before = kept_.size(), fed_before = fed_values_.size();
   try {
     RunStep(request, values, results);
   } catch (...) {
     kept_.resize(kept_before);
     kept_values_.resize(kept_before);
+    fed_values_.resize(fed_before);
     is_stepping_ = false;
     throw;
   }
@@ -121,6 +122,7 @@ void PartialRun::RunStep(const Request& request, std::span<const Tensor> values,
     kept_.push_back(feed);
     // The caller may change its tensor before the next step.
     kept_values_.push_back(values[i].Clone());
+    fed_values_.push_back(kept_values_.back());
   }
   const std::set<const Node*> blocked = BlockedNodes(missing_feeds);
   for (Endpoint fetch : request.fetches) {
@@ -152,7 +154,7 @@ void PartialRun::RunStep(const Request& request, std::span<const Tensor> values,
   step.fetches = fetches;
   std::vector<Tensor> fetched(fetches.size());
   if (!fetches.empty() || !running.empty()) {
-    session_->Run(step, kept_values_, fetched, {.is_one_off = true});
+    session_->Run(step, kept_values_, fetched, {.is_one_off = true, .callers_values = fed_values_});
   }
 
   std::move(fetched.begin(), fetched.begin() + results.size(), results.begin());

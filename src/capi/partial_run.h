@@ -44,6 +44,8 @@ class PartialRun {
 
   std::vector<Endpoint> kept_;
   std::vector<Tensor> kept_values_;
+  // Those among them that the caller gave.
+  std::vector<Tensor> fed_values_;
   std::vector<const Node*> finished_nodes_;
   std::atomic<bool> is_stepping_{false};
   std::atomic<bool> is_finished_{false};

@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "capi/guard.h"
+#include "op/file_access.h"
 #include "simd/isa.h"
 #include "tailrace/c_api.h"
 
@@ -26,6 +27,8 @@ bool tailrace::capi::RefusesWrongShapes() {
 }
 
 void TR_SetCheckShapes(bool enable) { check_shapes = enable ? Choice::kOn : Choice::kOff; }
+
+void TR_SetAllowFileAccess(bool allow) { SetAllowFileAccess(allow); }
 
 void TR_SetNumThreads(int threads, TF_Status* status) {
   Guard(status, [&] {

@@ -72,6 +72,14 @@ struct GraphVersions {
   int min_consumer = 0;
 };
 
+// The loaded model that a graph holds, if any. Every session of the graph limits its file access.
+struct GraphOrigin {
+  // Absolute, or empty for a graph that the caller built.
+  std::string model_folder;
+  // Later nodes are the caller's.
+  int model_size = 0;
+};
+
 // Nodes are only ever added, and keep their addresses. Whoever shares a graph between threads
 // holds mutex() while using it.
 class Graph final : public RefCounted {
@@ -104,6 +112,8 @@ class Graph final : public RefCounted {
   const std::set<std::string>& other_library_fields() const { return other_library_fields_; }
   GraphVersions& versions() { return versions_; }
   const GraphVersions& versions() const { return versions_; }
+  GraphOrigin& origin() { return origin_; }
+  const GraphOrigin& origin() const { return origin_; }
   Mutex& mutex() const { return mutex_; }
 
  private:
@@ -116,6 +126,7 @@ class Graph final : public RefCounted {
   std::shared_ptr<FunctionLibrary> library_;
   std::set<std::string> other_library_fields_;
   GraphVersions versions_;
+  GraphOrigin origin_;
   mutable Mutex mutex_;
 };
 

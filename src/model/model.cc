@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "graph/import.h"
 #include "model/meta_graph.h"
 #include "model/model_files.h"
@@ -79,6 +80,9 @@ class ModelLoader {
       earlier_functions_ = graph_->library()->All();
       ImportGraphDef(*graph_, graph_def);
       has_imported_ = true;
+      const std::string& path = model_->path_;
+      graph_->origin() = {AbsolutePath(model_->is_saved_model() ? path : FolderOf(path)),
+                          graph_->size()};
     }
     model_->session_ = MakeRef<Session>(graph_, options_.session);
   }
@@ -89,6 +93,7 @@ class ModelLoader {
     model_ = nullptr;
     const Lock lock(graph_->mutex());
     graph_->Truncate(0);
+    graph_->origin() = {};
     FunctionLibrary& library = *graph_->library();
     for (const auto& function : library.All()) library.Remove(function->name());
     for (const auto& function : earlier_functions_) library.Add(function);
@@ -153,12 +158,14 @@ std::vector<Tensor> Model::Fetch(const Signature& signature, std::span<const Nam
                                  std::span<const Endpoint> fetches,
                                  const RunOptions& options) const {
   std::vector<Tensor> values(signature.inputs.size());
+  std::vector<Tensor> strings;
   for (const NamedTensor& input : inputs) {
     const TensorSpec& spec = signature.GetInput(input.key);
     Tensor& value = values[&spec - signature.inputs.data()];
     TR_REQUIRE(value.dtype() == DType::kInvalid, "input {} is given twice", Quote(spec.key));
     CheckInput(spec, input.value);
     value = input.value;
+    if (value.dtype() == DType::kString) strings.push_back(value);
   }
 
   SmallVector<Endpoint, 8> feeds;
@@ -176,7 +183,9 @@ std::vector<Tensor> Model::Fetch(const Signature& signature, std::span<const Nam
   values.resize(feeds.size());
 
   std::vector<Tensor> results(fetches.size());
-  session_->Run({.feeds = feeds, .fetches = fetches}, values, results, options);
+  RunOptions without_defaults = options;
+  without_defaults.callers_values = strings;
+  session_->Run({.feeds = feeds, .fetches = fetches}, values, results, without_defaults);
   return results;
 }
 

@@ -23,8 +23,9 @@ struct Feeds {
   }
 
   void RunOnce(Session& session, Node* target) const {
-    session.Run({.feeds = endpoints, .targets = {&target, 1}}, values, {},
-                {.is_one_off = true, .is_loading = true});
+    session.Run(
+        {.feeds = endpoints, .targets = {&target, 1}}, values, {},
+        {.is_one_off = true, .is_loading = true, .callers_values = std::span<const Tensor>()});
   }
 };
 
@@ -116,6 +117,8 @@ void RestoreCapturedVariables(const std::string& folder, const MetaGraph& meta, 
 }  // namespace
 
 std::string AssetPath(const std::string& folder, const Asset& asset) {
+  TR_REQUIRE(Format("/{}/", asset.file_name).find("/../") == std::string::npos,
+             "the asset's name {} leads out of the model's assets folder", Quote(asset.file_name));
   return JoinPath(JoinPath(folder, "assets"), asset.file_name);
 }
 

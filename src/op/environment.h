@@ -10,6 +10,7 @@
 
 namespace tailrace {
 
+class FileAccess;
 class Observer;
 class ResourceTable;
 
@@ -31,6 +32,8 @@ struct RunEnvironment {
   Observer* observer = nullptr;
   // How many function calls are in progress.
   int call_depth = 0;
+  // Null unless the run is of a loaded model.
+  const FileAccess* file_access = nullptr;
 };
 
 // A function that a kernel can call, such as a loop's body.

@@ -5,6 +5,7 @@
 
 #include "graph/function_body.h"
 #include "graph/source_lines.h"
+#include "op/file_access.h"
 #include "plan/effects.h"
 #include "plan/loop_order.h"
 #include "plan/watch.h"
@@ -14,7 +15,7 @@ namespace {
 
 // Beyond these, and for recursion, a call stays a call.
 constexpr size_t kMaxInlineDepth = 32;
-constexpr size_t kMaxInlinedValues = 1 << 20;
+constexpr size_t kMaxInlinedNodes = 1 << 20;
 
 Role RoleOf(std::string_view op) {
   if (op == "Switch") return Role::kSwitch;
@@ -50,6 +51,7 @@ struct FlowBuilder {
   // Never has a value: it stands for everything on a branch that is known not to be taken.
   ValueId dead;
   std::vector<std::string> call_stack;
+  size_t inlined_nodes = 0;
   // Why an instruction has no op. It matters only if the instruction survives pruning.
   std::map<const void*, Error> failures;
   std::vector<std::shared_ptr<const void>> failed_sources;
@@ -262,7 +264,7 @@ class GraphLowering {
   bool Inline(const Node& node, const ValueIds& inputs, LoweredNode& lowered) {
     const FunctionAttr function = CalledFunctions(node)[0];
     std::vector<std::string>& stack = builder_.call_stack;
-    if (stack.size() >= kMaxInlineDepth || flow_.values.size() >= kMaxInlinedValues ||
+    if (stack.size() >= kMaxInlineDepth || builder_.inlined_nodes >= kMaxInlinedNodes ||
         std::find(stack.begin(), stack.end(), function.name) != stack.end()) {
       return false;
     }
@@ -288,6 +290,7 @@ class GraphLowering {
     for (size_t i = 0; i < body.results.size(); ++i)
       check_type("result", i, body.results[i].dtype(), node.output_types[i]);
 
+    builder_.inlined_nodes += body.graph->size();
     stack.push_back(function.name);
     const std::vector<ValueId> results =
         GraphLowering(builder_, *body.graph, prefix_ + node.name + "/", function.name)
@@ -332,12 +335,21 @@ class GraphLowering {
     if (!node.schema) return;
     try {
       instruction.op =
-          node.function ? BindCall(node) : std::make_shared<BoundOp>(*node.schema, node.attrs);
+          node.function ? BindCall(node) : std::make_shared<BoundOp>(*node.schema, AttrsOf(node));
     } catch (Error& error) {
       error.Blame(instruction.Describe());
       builder_.failures.emplace(instruction.sources.get(), error);
       builder_.failed_sources.push_back(instruction.sources);
     }
+  }
+
+  Attrs AttrsOf(const Node& node) const {
+    Attrs attrs = node.attrs;
+    if (node.schema->flags & (kReadsFiles | kWritesFiles)) {
+      const GraphOrigin& origin = graph_.origin();
+      attrs.Set(kAddedByCallerAttr, !origin.model_folder.empty() && node.id >= origin.model_size);
+    }
+    return attrs;
   }
 
   static std::shared_ptr<const BoundOp> BindCall(const Node& node) {

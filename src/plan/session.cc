@@ -8,6 +8,7 @@
 
 #include "base/denormals.h"
 #include "base/parallel.h"
+#include "op/file_access.h"
 #include "op/observer_pair.h"
 #include "plan/lower.h"
 #include "plan/routine_cache.h"
@@ -55,6 +56,10 @@ void CheckRequest(const Graph& graph, const Request& request) {
   for (const Node* target : request.targets) {
     TR_REQUIRE(target && target->graph == &graph, "a target is not in this session's graph");
   }
+}
+
+const FileAccess* IfLimited(const FileAccess& access) {
+  return access.model_folder().empty() ? nullptr : &access;
 }
 
 // Runs that were in progress at a fork never end in the child, so each process counts its own.
@@ -159,9 +164,11 @@ void Session::Run(const Request& request, std::span<const Tensor> values, std::s
                "the input {} must be {}, but is fed {}", Quote(ToString(request.feeds[i])),
                expected, values[i].dtype());
   }
+  const FileAccess files(graph_->origin().model_folder, options.callers_values.value_or(values));
   RunEnvironment environment{.resources = &state_->resources,
                              .cancellation = {&state_->closed},
-                             .observer = ActiveObserver()};
+                             .observer = ActiveObserver(),
+                             .file_access = IfLimited(files)};
   if (options.is_loading && environment.observer && environment.observer->WantsValues())
     environment.observer = nullptr;
   std::unique_ptr<Observer> both;
@@ -192,15 +199,18 @@ const Callable& Session::FindFunction(const std::string& name, std::vector<Tenso
   return state_->routines->Find({name}, std::move(bound));
 }
 
-std::vector<Tensor> Session::Call(const Callable& function, std::span<Tensor> arguments) {
+std::vector<Tensor> Session::Call(const Callable& function, std::span<Tensor> arguments,
+                                  std::span<const Tensor> callers_values) {
   const State::Running running(*state_);
   const ScopedFlushDenormals flush;
   const ScopedThreadCount threads(state_->options.threads);
+  const FileAccess files(graph_->origin().model_folder, callers_values);
   std::vector<Tensor> results;
   function.Call(arguments, results,
                 {.resources = &state_->resources,
                  .cancellation = {&state_->closed},
-                 .observer = ActiveObserver()});
+                 .observer = ActiveObserver(),
+                 .file_access = IfLimited(files)});
   return results;
 }
 

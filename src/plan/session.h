@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "graph/reach.h"
@@ -28,6 +29,9 @@ struct RunOptions {
   bool is_loading = false;
   // Watches this run alone, beside the process's observers.
   Observer* observer = nullptr;
+  // The values that the caller gave, if the model supplies others, such as defaults. Only the
+  // caller's strings give a model access to files.
+  std::optional<std::span<const Tensor>> callers_values = {};
 };
 
 // Runs parts of a graph, and holds its variables and tables. Many threads may run at once, and the
@@ -47,7 +51,9 @@ class Session final : public RefCounted {
   // It lasts until the session is closed.
   const Callable& FindFunction(const std::string& name, std::vector<Tensor> bound);
   // Runs such a function with this session's state. It may move from the arguments.
-  std::vector<Tensor> Call(const Callable& function, std::span<Tensor> arguments);
+  // `callers_values` is as in RunOptions.
+  std::vector<Tensor> Call(const Callable& function, std::span<Tensor> arguments,
+                           std::span<const Tensor> callers_values);
 
   // Cancels the runs in progress, waits for them, and frees the session's state. Later runs fail.
   void Close();

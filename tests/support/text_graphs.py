@@ -25,6 +25,15 @@ def string_constant(name, text):
     return node(name, "Const", dtype="type: DT_STRING", value=value)
 
 
+def function(name, argument, result, *nodes, returns):
+    """A function of one argument, named a. `argument` and `result` are dtypes."""
+    ends = f'input_arg {{ name: "a" type: DT_{argument} }} '
+    ends += f'output_arg {{ name: "r" type: DT_{result} }}'
+    body = "".join(text.replace("node", "node_def", 1) for text in nodes)
+    body += f'ret {{ key: "r" value: "{returns}" }}'
+    return f'library {{ function {{ signature {{ name: "{name}" {ends} }} {body} }} }}\n'
+
+
 def signature(key, inputs, outputs, extra=""):
     """Each input and output maps a key to a TensorInfo's text."""
     fields = [

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import NamedTuple as _NamedTuple
 
-from tailrace import _namespace
+from tailrace import _core, _namespace
 from tailrace.config import threading as threading
 
 
@@ -31,6 +31,15 @@ def get_visible_devices(device_type: str | None = None) -> list[PhysicalDevice]:
 
 def set_visible_devices(devices: object, device_type: str | None = None) -> None:
     """Lets programs that hide their GPUs run. The CPU stays visible."""
+
+
+def set_allow_file_access(allow: bool) -> None:
+    """Lets the ops of loaded models touch any file. It overrides TAILRACE_ALLOW_FILE_ACCESS.
+
+    By default they read only in the model's folder or under a path that the call was given, and
+    write only under the latter.
+    """
+    _core.set_allow_file_access(bool(allow))
 
 
 if not _TYPE_CHECKING:

@@ -149,24 +149,39 @@ class Function:
                 flat = trace.flat
                 if flat._accepts(args):
                     return fill(trace.outputs, iter(flat(*args)))
+        return self._call(args, kwargs, by_model=False)
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], by_model: bool) -> Any:
+        """Strings that the model supplies, as arguments or defaults, give it no access to files."""
         given = self._parameters.bind(args, kwargs)
         for convert in (False, True):
             for trace, expected in self._usable:
                 tensors: list[Any] = []
-                if self._fits(expected, given, convert, tensors):
-                    return fill(trace.outputs, iter(trace.flat(*tensors)))
+                defaults: list[int] = []
+                if self._fits(expected, given, convert, tensors, defaults):
+                    own = list(range(len(tensors))) if by_model else defaults
+                    return fill(trace.outputs, iter(trace.flat._call_with_own(tuple(tensors), own)))
         return self._no_trace_fits(args, kwargs)
 
     def _default(self, name: Any, expected: Any) -> Any:
         return self._parameters.defaults.get(name, _MISSING)
 
     def _fits(
-        self, expected: dict[Any, Any], given: dict[Any, Any], convert: bool, flat: list[Any]
+        self,
+        expected: dict[Any, Any],
+        given: dict[Any, Any],
+        convert: bool,
+        flat: list[Any],
+        defaulted: list[int],
     ) -> bool:
+        """Appends the tensors to `flat`, and the positions of the defaults among them."""
         for name, item in expected.items():
+            start = len(flat)
             value = given[name] if name in given else self._default(name, item)
             if value is _MISSING or not _match(item, value, convert, flat):
                 return False
+            if name not in given:
+                defaulted += range(start, len(flat))
         # A trace leaves out the parameters that its input signature did not cover.
         defaults = self._parameters.defaults
         extra = given.keys() - expected.keys()
@@ -184,7 +199,7 @@ class Function:
                 list(expected)[:count] == list(names)
                 and all(isinstance(expected[name], TensorSpec) for name in names)
                 and not specs_in(rest)
-                and self._fits(rest, {}, False, [])
+                and self._fits(rest, {}, False, [], [])
             ):
                 found.append(trace)
         self._plain[count] = found

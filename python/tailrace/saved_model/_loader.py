@@ -96,14 +96,21 @@ class Loader:
         save, restore = saveable.number(2), saveable.number(3)
         read = self.native.read_checkpoint
         if not name:
-            parts = self.object(save, "save")()
-            self.object(restore, "restore")({part: read(keys[part]) for part in parts})
+            parts = self._call_own(save)
+            self._call_own(restore, {part: read(keys[part]) for part in parts})
         elif name in keys:
-            parts = self.object(save, "save")(keys[name])
-            self.object(restore, "restore")(*[read(part["name"].numpy()) for part in parts])
+            parts = self._call_own(save, keys[name])
+            self._call_own(restore, *[read(part["name"].numpy()) for part in parts])
         else:
             return
         self._saveables.append((save, restore, bool(name)))
+
+    def _call_own(self, id: int, *args: Any) -> Any:
+        """Calls a function that saves or restores state, with values that came from the model."""
+        function = self.object(id, "save or restore")
+        if not isinstance(function, Function):
+            raise errors.DataLossError(None, None, f"the saved object {id} is not a function")
+        return function._call(args, {}, by_model=True)
 
     def captured(self, id: int) -> Tensor:
         """The tensor that stands for an object in a function that uses it."""
@@ -227,9 +234,9 @@ class Loader:
         changed = self._variable_versions().items() - self._versions.items()
         variables = {id: self._variables[id].read_value() for id, _ in changed}
         saveables = [
-            [part["tensor"] for part in self.object(save, "save")("")]
+            [part["tensor"] for part in self._call_own(save, "")]
             if takes_key
-            else [self.object(save, "save")()]
+            else [self._call_own(save)]
             for save, _, takes_key in self._saveables
         ]
         files = {name: file.read() for name, file in self._files.items()}
@@ -297,5 +304,5 @@ def _unpickle(
     for id, value in variables.items():
         loader._variables[id].assign(value)
     for (_, restore, _), arguments in zip(loader._saveables, saveables, strict=True):
-        loader.object(restore, "restore")(*arguments)
+        loader._call_own(restore, *arguments)
     return loader

@@ -4,9 +4,11 @@
 
 #include <vector>
 
+#include "base/path.h"
 #include "checkpoint/bundle_reader.h"
 #include "checkpoint/bundle_writer.h"
 #include "kernels/kernel_support.h"
+#include "op/file_access.h"
 
 namespace tailrace {
 namespace {
@@ -29,6 +31,7 @@ void CheckNameShapes(ShapeContext& c, int num_tensors) {
 void SaveShape(ShapeContext& c) { CheckNameShapes(c, c.num_inputs() - kFirstTensor); }
 
 void Save(RunContext& c) {
+  RequireCheckpointAccess(c, FileUse::kWrite, TextAt(c.input(kPrefix), 0));
   BundleWriter writer((std::string(TextAt(c.input(kPrefix), 0))));
   for (int i = 0; i < c.num_inputs() - kFirstTensor; ++i) {
     const std::string_view name = TextAt(c.input(kNames), i);
@@ -47,6 +50,7 @@ void RestoreShape(ShapeContext& c) { CheckNameShapes(c, c.num_outputs()); }
 
 void Restore(RunContext& c) {
   const std::string prefix(TextAt(c.input(kPrefix), 0));
+  RequireCheckpointAccess(c, FileUse::kRead, prefix);
   const BundleReader reader(prefix);
   const auto restore = [&](int i) {
     const std::string_view name = TextAt(c.input(kNames), i);
@@ -87,11 +91,13 @@ void MergeShape(ShapeContext& c) {
   RequireScalar(c.shape(1), "destination_prefix");
 }
 
-std::string FolderOf(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
-
 void Merge(RunContext& c) {
+  const std::string merged(TextAt(c.input(1), 0));
+  RequireCheckpointAccess(c, FileUse::kWrite, merged);
   std::vector<std::string> prefixes;
   for (const TString& prefix : c.input(0).span<TString>()) {
+    // Merging moves these files away.
+    RequireCheckpointAccess(c, FileUse::kWrite, prefix);
     const std::string index = BundleIndexPath(prefix);
     if (PathExists(index)) {
       prefixes.emplace_back(prefix.view());
@@ -101,11 +107,13 @@ void Merge(RunContext& c) {
     }
   }
   TR_REQUIRE(!prefixes.empty(), "there is no checkpoint to merge");
-  const std::string merged(TextAt(c.input(1), 0));
   MergeBundles(prefixes, merged);
   if (!c.attrs().Bool("delete_old_dirs")) return;
   // A folder that still holds anything stays.
-  for (const std::string& prefix : prefixes) rmdir(FolderOf(prefix).c_str());
+  for (const std::string& prefix : prefixes) {
+    const std::string folder = FolderOf(prefix);
+    if (HasCheckpointAccess(c, FileUse::kWrite, folder)) rmdir(folder.c_str());
+  }
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "kernels/kernel_support.h"
+#include "op/file_access.h"
 
 namespace tailrace {
 namespace {
@@ -18,9 +19,15 @@ std::string_view Text(const RunContext& c, int i) { return c.input(i).scalar<TSt
 
 void SetText(RunContext& c, std::string_view text) { *c.output(0).data<TString>() = text; }
 
-void RunReadFile(RunContext& c) { SetText(c, ReadFile(std::string(Text(c, 0)))); }
+void RunReadFile(RunContext& c) {
+  RequireFileAccess(c, FileUse::kRead, Text(c, 0));
+  SetText(c, ReadFile(std::string(Text(c, 0))));
+}
 
-void RunWriteFile(RunContext& c) { WriteFile(std::string(Text(c, 0)), Text(c, 1)); }
+void RunWriteFile(RunContext& c) {
+  RequireFileAccess(c, FileUse::kWrite, Text(c, 0));
+  WriteFile(std::string(Text(c, 0)), Text(c, 1));
+}
 
 void ShardedFilename(RunContext& c) {
   SetText(c,

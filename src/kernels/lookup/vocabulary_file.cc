@@ -6,6 +6,7 @@
 #include "kernels/kernel_support.h"
 #include "kernels/lookup/table.h"
 #include "kernels/strings/parse_number.h"
+#include "op/file_access.h"
 
 namespace tailrace {
 namespace {
@@ -32,6 +33,7 @@ class InitializeFromTextFile final : public Kernel {
     TR_REQUIRE(!path.empty(), "the filename is empty");
     RequireSource(key_index_, table.layout().key_dtype, "keys");
     RequireSource(value_index_, table.layout().value_dtype, "values");
+    RequireFileAccess(c, FileUse::kRead, path);
     std::string text = ReadFile(path);
     if (table.size() > 0) return;
 

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "kernels/kernel_support.h"
 #include "kernels/strings/summary.h"
+#include "op/file_access.h"
 
 namespace tailrace {
 namespace {
@@ -56,6 +57,7 @@ class PrintV2 final : public Kernel {
   void Run(RunContext& c) const override {
     const std::string text = std::string(c.input(0).scalar<TString>().view()) + end_;
     if (stream_) return void(WriteAndFlush(stream_, text));
+    RequireFileAccess(c, FileUse::kWrite, path_);
     const auto close = [](std::FILE* file) { std::fclose(file); };
     const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path_.c_str(), "ae"));
     if (!file || !WriteAndFlush(file.get(), text)) FailWithErrno("append to", path_);

@@ -25,6 +25,8 @@ TR_TAILRACE_JNI(jlong, loadModel, jbyteArray path, jobjectArray tags, jint threa
   });
 }
 
+TR_TAILRACE_JNI(void, setAllowFileAccess, jboolean allow) { TR_SetAllowFileAccess(allow); }
+
 TR_TAILRACE_JNI(void, deleteModel, jlong model) { TR_DeleteModel(Pointer<TR_Model>(model)); }
 
 TR_TAILRACE_JNI(jlong, signature, jlong model, jint index) {

@@ -53,6 +53,15 @@ public final class Model implements AutoCloseable {
     return new Model(Native.loadModel(Utf8.encode(path.toString()), Utf8.encodeAll(tags), threads));
   }
 
+  /**
+   * Lets the ops of every loaded model, a {@code SavedModelBundle}'s too, touch any file. By
+   * default they read only in the model's folder or under a path that the run was fed, and write
+   * only under the latter. This overrides {@code TAILRACE_ALLOW_FILE_ACCESS}.
+   */
+  public static void setAllowFileAccess(boolean allow) {
+    Native.setAllowFileAccess(allow);
+  }
+
   /** The signatures, in the order of their keys. */
   public Map<String, Signature> signatures() {
     return Collections.unmodifiableMap(signatures);

@@ -12,6 +12,8 @@ final class Native {
 
   static native long loadModel(byte[] path, byte[][] tags, int threads);
 
+  static native void setAllowFileAccess(boolean allow);
+
   static native void deleteModel(long model);
 
   /** Zero after the last one. */
