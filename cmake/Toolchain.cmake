@@ -26,6 +26,11 @@ add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 # The baseline instruction set. AVX2 and AVX-512 are chosen at run time, inside src/simd.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_options(-march=x86-64-v2)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+  # As on x86-64, char is signed, and scalar code rounds a product before it adds it.
+  add_compile_options(-march=armv8-a+crc -fsigned-char -ffp-contract=off)
+  # GCC would note wherever it passes arguments differently from GCC 10.0.
+  add_compile_options(-Wno-psabi)
 endif()
 
 if(TAILRACE_SANITIZE)
