@@ -1,10 +1,15 @@
 # Finds third-party code. A missing dependency stops the build with its Debian package name.
 
+# Lists a file of each dependency, so that scripts/package can look up its copyright.
+set(TAILRACE_DEPENDENCY_LIST ${PROJECT_BINARY_DIR}/dependencies.txt)
+file(WRITE ${TAILRACE_DEPENDENCY_LIST} "")
+
 function(tailrace_find_header variable header package)
   find_path(${variable} ${header} PATH_SUFFIXES ${ARGN})
   if(NOT ${variable})
     message(FATAL_ERROR "${header} was not found: install the package ${package}")
   endif()
+  file(APPEND ${TAILRACE_DEPENDENCY_LIST} "${${variable}}/${header}\n")
 endfunction()
 
 function(tailrace_find_library variable file package)
@@ -12,6 +17,7 @@ function(tailrace_find_library variable file package)
   if(NOT ${variable})
     message(FATAL_ERROR "${file} was not found: install the package ${package}")
   endif()
+  file(APPEND ${TAILRACE_DEPENDENCY_LIST} "${${variable}}\n")
 endfunction()
 
 find_package(Threads REQUIRED)

@@ -13,6 +13,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -c "import nanobind; print(nanobind
 if(failed)
   message(FATAL_ERROR "nanobind was not found: run ${Python_EXECUTABLE} -m pip install nanobind")
 endif()
+# pip puts it somewhere new for each build, which would defeat the compiler cache.
+file(COPY ${nanobind}/src ${nanobind}/include ${nanobind}/ext DESTINATION nanobind)
+set(nanobind ${CMAKE_CURRENT_BINARY_DIR}/nanobind)
 
 add_library(tailrace_nanobind STATIC ${nanobind}/src/nb_combined.cpp)
 target_include_directories(tailrace_nanobind SYSTEM PUBLIC
