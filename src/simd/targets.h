@@ -30,7 +30,8 @@
                                            : &N_SSE4::function)
 #else
 #define HWY_COMPILE_ONLY_STATIC
-#define TR_SIMD_FOR(isa, function) (static_cast<void>(isa), &HWY_STATIC_DISPATCH(function))
+// Without `*&`, g++ 12 cannot take a template's address here.
+#define TR_SIMD_FOR(isa, function) (static_cast<void>(isa), &*&HWY_STATIC_DISPATCH(function))
 #endif
 
 // The version of a function for the active instruction set.

@@ -301,6 +301,19 @@ TEST(MathOps, IntegerDivisionNeverTraps) {
   }
 }
 
+TEST(MathOps, CastsOutOfRangeAreTheSameOnEveryProcessor) {
+  const Tensor x = Tensor::Of<float>({6}, {-1.5f, 0x1p31f, 0x1p63f, -0x1p70f, NAN, 300});
+  const auto cast = [&](DType dtype) { return RunOp("Cast", {x}, {{"DstT", dtype}})[0]; };
+  constexpr uint64_t kTop = uint64_t{1} << 63;
+  EXPECT_EQ(Values<uint8_t>(cast(DType::kUInt8)), (std::vector<uint8_t>{255, 0, 0, 0, 0, 44}));
+  EXPECT_EQ(Values<int32_t>(cast(DType::kInt32)),
+            (std::vector{-1, INT32_MIN, INT32_MIN, INT32_MIN, INT32_MIN, 300}));
+  EXPECT_EQ(Values<int64_t>(cast(DType::kInt64)),
+            (std::vector<int64_t>{-1, 1U << 31, INT64_MIN, INT64_MIN, INT64_MIN, 300}));
+  EXPECT_EQ(Values<uint64_t>(cast(DType::kUInt64)),
+            (std::vector<uint64_t>{UINT64_MAX, 1U << 31, kTop, kTop, kTop, 300}));
+}
+
 TEST(MathOps, BoostedTreesBucketsIncludeTheirUpperBoundary) {
   const Tensor values = Tensor::Of<float>({7}, {-5, 1, 1.5, 2, 3, 99, NAN});
   const std::vector<Tensor> buckets =

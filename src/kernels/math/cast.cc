@@ -13,6 +13,21 @@ namespace {
 constexpr DTypeSet kCastTypes = kNumberTypes | kQuantizedTypes | DType::kBool;
 constexpr DTypeSet kDirectTypes = (kNumberTypes | DType::kBool) - kHalfTypes;
 
+// Rounds towards zero. NaN and numbers out of range give what they do on x86-64, where AArch64's
+// own instructions would saturate.
+template <class Int, class Float>
+Int Truncate(Float value) {
+#if !defined(__x86_64__)
+  constexpr Int kTopBit = Int{1} << (8 * sizeof(Int) - 1);
+  constexpr Float kLimit = std::make_unsigned_t<Int>(kTopBit);
+  if constexpr (std::is_unsigned_v<Int>) {
+    return value >= kLimit ? Truncate<int64_t>(value - kLimit) ^ kTopBit : Truncate<int64_t>(value);
+  }
+  if (!(value >= -kLimit && value < kLimit)) return kTopBit;
+#endif
+  return static_cast<Int>(value);
+}
+
 template <class To, class From>
 To Convert(From value) {
   if constexpr (kIsComplex<From> && kIsComplex<To>) {
@@ -24,7 +39,9 @@ To Convert(From value) {
   } else if constexpr (kIsFloat<From> && kIsInteger<To> && sizeof(To) < 8) {
     // Through a type that holds negative values, so that those out of range wrap around.
     using Through = std::conditional_t<std::is_same_v<To, uint32_t>, int64_t, int32_t>;
-    return static_cast<To>(static_cast<Through>(value));
+    return static_cast<To>(Truncate<Through>(value));
+  } else if constexpr (kIsFloat<From> && kIsInteger<To>) {
+    return Truncate<To>(value);
   } else {
     return static_cast<To>(value);
   }
