@@ -36,6 +36,26 @@ public class ExtensionsTest {
   }
 
   @Test
+  public void modelsReadOutsideTheirFolderOnlyWhenAllowed() throws IOException {
+    Path secret = Files.writeString(folder.newFile().toPath(), "text");
+    String graph =
+        "node { name: 'path' op: 'Const' attr { key: 'dtype' value { type: DT_STRING } }"
+            + " attr { key: 'value' value { tensor { dtype: DT_STRING string_val: '%s' } } } }"
+            + " node { name: 'y' op: 'ReadFile' input: 'path' }";
+    Path file = folder.newFolder().toPath().resolve("graph.pbtxt");
+    try (Model model = Model.load(Files.writeString(file, String.format(graph, secret)))) {
+      Exception refusal = assertThrows(SecurityException.class, () -> model.run(Map.of()));
+      assertTrue(refusal.getMessage().contains("Model.setAllowFileAccess"));
+      Model.setAllowFileAccess(true);
+      try (Results results = model.run(Map.of())) {
+        assertEquals("text", new String(results.get("y").bytesValue(), StandardCharsets.UTF_8));
+      }
+    } finally {
+      Model.setAllowFileAccess(false);
+    }
+  }
+
+  @Test
   public void modelsReadDirectBuffersInPlace() {
     ByteBuffer pixels = ByteBuffer.allocateDirect(256).order(ByteOrder.nativeOrder());
     try (Model model = Model.load(Path.of("examples/digits/model"));
