@@ -3,18 +3,20 @@
 
 # usage: make_bare_root FOLDER
 make_bare_root() {
-  local root=$1 saved=build/bare-root.tar mirror setting
+  local root=$1 saved=build/bare-root.tar sources mirror setting
   if ((EUID != 0)); then
     echo "A bare root needs chroot: run this as root." >&2
     return 1
   fi
   scripts/install-dependencies bare-root
   mkdir -p build "$root"
+  # shellcheck disable=SC2016
+  sources=$(apt-get indextargets --format 'deb $(REPO_URI) $(CODENAME) main' 'Origin: Debian' |
+    grep ' bookworm' | sort -u) || true
   if [[ -f $saved ]]; then
     tar --extract --file $saved --directory "$root"
   else
-    # shellcheck disable=SC2016
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' | sed -n 1p)
+    mirror=$(awk '$3 == "bookworm" { print $2; exit }' <<<"$sources")
     unshare --mount debootstrap --variant=minbase bookworm "$root" ${mirror:+"$mirror"} >/dev/null
     rm "$root"/var/cache/apt/archives/*.deb
     tar --create --file $saved.part --directory "$root" .
@@ -22,6 +24,7 @@ make_bare_root() {
   fi
 
   # How this machine reaches its package mirrors.
+  [[ -z $sources ]] || echo "$sources" >"$root/etc/apt/sources.list"
   for setting in /etc/{hosts,resolv.conf,pip.conf} /usr/local/share/ca-certificates \
     /root/{.config/pip,.m2/settings.xml}; do
     if [[ -e $setting ]]; then cp -rL --parents "$setting" "$root"; fi
