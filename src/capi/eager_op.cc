@@ -43,6 +43,14 @@ struct SpareOpCloser {
 const EagerOp& Call(const TFE_Op* op) { return Deref(op, "the op").call; }
 EagerOp& Call(TFE_Op* op) { return Deref(op, "the op").call; }
 
+// The planner's own ops trust their attributes, so no caller may name one.
+inline std::string_view OpName(const char* op_or_function) {
+  const std::string_view name = Text(op_or_function, "the op's name");
+  TR_CHECK(!name.starts_with('_') || !FindOp(name), kNotFound, "Tailrace has no op named {}",
+           Quote(name));
+  return name;
+}
+
 [[gnu::noinline]] void ForgetInputs(TFE_Op& op) {
   op.call.ClearInputs();
   op.has_run = false;
@@ -100,8 +108,7 @@ TFE_Op* TFE_NewOp(TFE_Context* context, const char* op_or_function, TF_Status* s
     if (!op) [[unlikely]] {
       op = std::make_unique<TFE_Op>();
     }
-    op->call.Reset(Ref<EagerContext>::Share(&Unwrap(context)),
-                   Text(op_or_function, "the op's name"));
+    op->call.Reset(Ref<EagerContext>::Share(&Unwrap(context)), OpName(op_or_function));
     return HandOut({"TFE_Op"}, op.release(), "TFE_NewOp");
   });
 }
@@ -124,7 +131,7 @@ void TFE_DeleteOp(TFE_Op* op) {
 void TFE_OpReset(TFE_Op* op, const char* op_or_function, const char* device, TF_Status* status) {
   Guard(status, [&] {
     EagerOp& call = Call(op);
-    call.Reset(Ref<EagerContext>::Share(&call.context()), Text(op_or_function, "the op's name"));
+    call.Reset(Ref<EagerContext>::Share(&call.context()), OpName(op_or_function));
     op->mistake.Clear();
     op->has_run = false;
     op->device = device ? CanonicalDeviceName(device) : "";

@@ -42,7 +42,8 @@ void Graph::Check(Node& node, std::span<const int> list_lengths) const {
     types.push_back(input.node ? input.dtype() : DType::kInvalid);
   }
 
-  node.schema = FindOp(node.op);
+  // The planner's own ops trust their attributes, so no graph may name one.
+  node.schema = node.op.starts_with('_') ? nullptr : FindOp(node.op);
   if (!node.schema && (node.function = library_->Find(node.op))) {
     node.schema = &node.function->signature();
   }
