@@ -26,7 +26,8 @@ struct Rotation {
   }
 
   void ApplyToRows(const Matrix<double>& matrix, int64_t first, int64_t second) const {
-    using Pair = double __attribute__((vector_size(16), aligned(8)));
+    // Clang ignores an alignment that follows the type.
+    using Pair [[gnu::vector_size(16), gnu::aligned(8)]] = double;
     const double c = cosine, s = sine;
     double* x = matrix[first];
     double* y = matrix[second];
