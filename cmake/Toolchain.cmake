@@ -36,6 +36,17 @@ endif()
 if(TAILRACE_SANITIZE)
   add_compile_options(-fsanitize=${TAILRACE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${TAILRACE_SANITIZE})
+  # Indices into a span, a string_view or a vector's spare room are checked too.
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    # Cast leaves floats beyond an integer's range to the processor, as TensorFlow does. The other
+    # two checks are slow to compile.
+    add_compile_options(-fno-sanitize=float-cast-overflow,function,vptr)
+    # The free lists look for GCC's macro.
+    if(TAILRACE_SANITIZE MATCHES "address")
+      add_compile_definitions(__SANITIZE_ADDRESS__=1)
+    endif()
+  endif()
 endif()
 
 find_program(TAILRACE_CCACHE ccache)

@@ -24,5 +24,7 @@ foreach(folder ${folders})
   endif()
 endforeach()
 
+add_subdirectory(fuzz)
+
 add_executable(describe_ops ${PROJECT_SOURCE_DIR}/tools/describe_ops.cc)
 target_link_libraries(describe_ops PRIVATE tailrace_runtime)
