@@ -99,7 +99,8 @@ def test_an_installed_package_builds_ops(tmp_path):
     run(program, "op", "build", HERE / "c_plugin.c", "-o", tmp_path / "c.so")
     assert shifted(tmp_path, tmp_path / "c.so") == [3, 4]
 
-    run("cmake", "-S", EXAMPLE, "-B", tmp_path / "out", f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix")
+    search = f"-DCMAKE_PREFIX_PATH={tmp_path}/prefix"
+    run("cmake", "-GNinja", "-S", EXAMPLE, "-B", tmp_path / "out", search)
     run("cmake", "--build", tmp_path / "out")
     assert values(*RUN_EXAMPLE, "--op-library", tmp_path / "out/ops.so")["sums"] == [12, 9, 6]
 
