@@ -17,6 +17,8 @@ struct Parameters {
   bool keywords_only;
   std::vector<const AttrSchema*> attrs;
   std::vector<nb::object> names;
+  // Where the op's definition has another name for a parameter, that is accepted too.
+  std::vector<nb::object> defined_names;
   size_t required = 0;
   // For several outputs: makes their named tuple.
   nb::object make_result;
@@ -29,6 +31,26 @@ struct Op {
 };
 
 const Parameters& ParametersOf(PyObject* self) { return *reinterpret_cast<Op*>(self)->parameters; }
+
+// The name that TensorFlow's Python gives an input or attribute.
+std::string PythonName(std::string_view op, const std::string& name) {
+  if (name == "lambda" || name == "from" || name == "in") return name + "_";
+  if (name == "reduction_indices") {
+    for (const std::string_view reduction : {"All", "Any", "Max", "Mean", "Min", "Prod", "Sum"}) {
+      if (op == reduction) return "axis";
+    }
+  }
+  constexpr std::string_view kRenamed[][3] = {
+      {"ExpandDims", "dim", "axis"},   {"Select", "t", "x"},
+      {"Select", "e", "y"},            {"Split", "split_dim", "axis"},
+      {"SplitV", "split_dim", "axis"}, {"Squeeze", "squeeze_dims", "axis"},
+      {"Where", "input", "condition"},
+  };
+  for (const auto& [renamed_op, defined, python] : kRenamed) {
+    if (op == renamed_op && name == defined) return std::string(python);
+  }
+  return name;
+}
 
 bool IsImplied(const OpSchema& schema, const std::string& name) {
   return std::any_of(schema.inputs.begin(), schema.inputs.end(), [&](const ArgSchema& input) {
@@ -105,6 +127,18 @@ AttrValue ToAttr(nb::handle value, const AttrSchema& attr) {
 
 using Arguments = SmallVector<PyObject*, 16>;
 
+// The index of a keyword's parameter, or the number of parameters.
+size_t FindParameter(const Parameters& parameters, nb::handle keyword) {
+  const size_t count = parameters.names.size();
+  for (size_t i = 0; i < count; ++i) {
+    if (parameters.names[i].is(keyword)) return i;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    if (parameters.names[i].equal(keyword) || parameters.defined_names[i].equal(keyword)) return i;
+  }
+  return count;
+}
+
 // One entry for each parameter, null where none was given.
 Arguments Match(const Parameters& parameters, PyObject* const* values, size_t positional,
                 PyObject* keywords) {
@@ -120,12 +154,9 @@ Arguments Match(const Parameters& parameters, PyObject* const* values, size_t po
   arguments.resize(names.size());
   for (Py_ssize_t k = 0; keywords && k < PyTuple_GET_SIZE(keywords); ++k) {
     const nb::handle keyword = PyTuple_GET_ITEM(keywords, k);
-    auto found = std::find_if(names.begin(), names.end(), [&](auto& n) { return n.is(keyword); });
-    if (found == names.end()) {
-      found = std::find_if(names.begin(), names.end(), [&](auto& n) { return n.equal(keyword); });
-    }
-    if (found == names.end()) fail("has no argument", keyword);
-    PyObject*& argument = arguments[found - names.begin()];
+    const size_t index = FindParameter(parameters, keyword);
+    if (index == names.size()) fail("has no argument", keyword);
+    PyObject*& argument = arguments[index];
     if (argument) fail("got two values for", keyword);
     argument = values[positional + k];
   }
@@ -287,9 +318,9 @@ nb::object FindPythonOp(nb::handle name, bool keywords_only, nb::handle result_m
   if (!schema || schema->name.starts_with('_')) return nb::none();
   auto parameters = std::make_unique<Parameters>(Parameters{*schema, keywords_only});
   const auto add_name = [&](const std::string& text) {
-    const bool is_keyword = text == "lambda" || text == "from" || text == "in";
-    const std::string python_name = is_keyword ? text + "_" : text;
+    const std::string python_name = PythonName(schema->name, text);
     parameters->names.push_back(Checked(PyUnicode_InternFromString(python_name.c_str())));
+    parameters->defined_names.push_back(ToPythonText(text));
   };
   for (const ArgSchema& input : schema->inputs) add_name(input.name);
   for (const bool optional : {false, true}) {

@@ -104,6 +104,26 @@ def test_raw_ops_follow_the_op_tables():
 
 
 @pytest.mark.parametrize(
+    ("op", "others", "python_name", "defined_name", "value", "expected"),
+    [
+        ("Sum", {"input": [[1, 2]]}, "axis", "reduction_indices", 1, [3]),
+        ("Any", {"input": [[True, False]]}, "axis", "reduction_indices", 1, [True]),
+        ("ExpandDims", {"input": [1, 2]}, "axis", "dim", 1, [[1], [2]]),
+        ("Squeeze", {"input": [[1]]}, "axis", "squeeze_dims", [0], [1]),
+        ("Split", {"value": [1, 2], "num_split": 2}, "axis", "split_dim", 0, [[1], [2]]),
+        ("Select", {"condition": [True], "y": [2]}, "x", "t", [1], [1]),
+        ("Where", {}, "condition", "input", [False, True], [[1]]),
+    ],
+)
+def test_raw_ops_take_either_name(op, others, python_name, defined_name, value, expected):
+    call = getattr(tf.raw_ops, op)
+    for name in (python_name, defined_name):
+        assert np.array(call(**others, **{name: value})).tolist() == expected
+    with pytest.raises(TypeError, match="two values"):
+        call(**others, **{python_name: value, defined_name: value})
+
+
+@pytest.mark.parametrize(
     ("call", "error", "message"),
     [
         (lambda: tf.raw_ops.Neg(1), TypeError, "only keyword"),
