@@ -41,9 +41,12 @@ std::string PythonName(std::string_view op, const std::string& name) {
     }
   }
   constexpr std::string_view kRenamed[][3] = {
-      {"ExpandDims", "dim", "axis"},   {"Select", "t", "x"},
-      {"Select", "e", "y"},            {"Split", "split_dim", "axis"},
-      {"SplitV", "split_dim", "axis"}, {"Squeeze", "squeeze_dims", "axis"},
+      {"ExpandDims", "dim", "axis"},
+      {"Select", "t", "x"},
+      {"Select", "e", "y"},
+      {"Split", "split_dim", "axis"},
+      {"SplitV", "split_dim", "axis"},
+      {"Squeeze", "squeeze_dims", "axis"},
       {"Where", "input", "condition"},
   };
   for (const auto& [renamed_op, defined, python] : kRenamed) {

@@ -27,6 +27,7 @@ from tailrace._assertions import (
     assert_less as assert_less,
     assert_rank as assert_rank,
 )
+from tailrace._indexing import *  # noqa: F403
 from tailrace._eager import *  # noqa: F403
 from tailrace._elementwise import (
     abs as abs,

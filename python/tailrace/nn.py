@@ -3,22 +3,47 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tailrace import _namespace, _ops, dtypes
 from tailrace._array_ops import (
-    _along_last_axis,
     cast,
     clip_by_norm,
     concat,
-    gather,
-    int_list,
     positive_axis,
 )
+from tailrace._convolutions import (
+    atrous_conv2d,
+    conv1d,
+    conv1d_transpose,
+    conv2d,
+    conv2d_transpose,
+    conv3d,
+    conv3d_transpose,
+    convolution,
+    depthwise_conv2d,
+    dilation2d,
+    erosion2d,
+    separable_conv2d,
+)
 from tailrace._elementwise import sigmoid, softplus, softsign, tanh
+from tailrace._indexing import along_last_axis, gather
+from tailrace._pooling import (
+    avg_pool,
+    avg_pool1d,
+    avg_pool2d,
+    avg_pool3d,
+    max_pool,
+    max_pool1d,
+    max_pool2d,
+    max_pool3d,
+    max_pool_with_argmax,
+)
 from tailrace._reductions import in_top_k, l2_normalize, reduce_mean, top_k, zero_fraction
 from tailrace._tensor import Name, Tensor, TensorLike, convert_to_tensor
-from tailrace.dtypes import DTypeLike
+from tailrace._window_attrs import (
+    is_channels_first,
+)
 from tailrace.random import uniform
 
 
@@ -70,409 +95,19 @@ def gelu(features: TensorLike, approximate: bool = False, name: Name = None) -> 
 def softmax(logits: TensorLike, axis: int | None = None, name: Name = None) -> Tensor:
     if axis is None or axis == -1:
         return _ops.Softmax(logits)
-    return _along_last_axis(_ops.Softmax, convert_to_tensor(logits), axis)
+    return along_last_axis(_ops.Softmax, convert_to_tensor(logits), axis)
 
 
 def log_softmax(logits: TensorLike, axis: int | None = None, name: Name = None) -> Tensor:
     if axis is None or axis == -1:
         return _ops.LogSoftmax(logits)
-    return _along_last_axis(_ops.LogSoftmax, convert_to_tensor(logits), axis)
+    return along_last_axis(_ops.LogSoftmax, convert_to_tensor(logits), axis)
 
 
 def bias_add(
     value: TensorLike, bias: TensorLike, data_format: str | None = None, name: Name = None
 ) -> Tensor:
-    return _ops.BiasAdd(value, bias, "NCHW" if _is_channels_first(data_format) else "NHWC")
-
-
-def _is_channels_first(data_format: str | None) -> bool:
-    return data_format is not None and data_format.startswith("NC")
-
-
-def _format(data_format: str | None, spatial: int) -> str:
-    axes = "DHW" if spatial == 3 else "HW"
-    return f"NC{axes}" if _is_channels_first(data_format) else f"N{axes}C"
-
-
-def _per_axis(values: TensorLike, spatial: int, data_format: str | None) -> list[int]:
-    """One number for every axis, from one for all or for each of the spatial axes."""
-    numbers = [1] if values is None else int_list(values)
-    if len(numbers) == spatial + 2:
-        return numbers
-    if len(numbers) not in (1, spatial):
-        raise ValueError(f"expected 1, {spatial} or {spatial + 2} numbers, not {numbers}")
-    numbers *= spatial // len(numbers)
-    return [1, 1, *numbers] if _is_channels_first(data_format) else [1, *numbers, 1]
-
-
-def _padding(padding: Any) -> dict[str, Any]:
-    if isinstance(padding, str):
-        return {"padding": padding}
-    return {"padding": "EXPLICIT", "explicit_paddings": int_list(padding)}
-
-
-def _height_axis(data_format: str | None) -> int:
-    """Where a sequence gets an axis, to be an image one pixel high."""
-    return -2 if _is_channels_first(data_format) else -3
-
-
-def _with_height(values: TensorLike, data_format: str | None) -> list[int]:
-    numbers = _per_axis(values, 1, data_format)
-    numbers.insert(4 + _height_axis(data_format), 1)
-    return numbers
-
-
-def conv1d(
-    input: TensorLike,
-    filters: TensorLike,
-    stride: TensorLike,
-    padding: Any,
-    data_format: str = "NWC",
-    dilations: TensorLike = None,
-    name: Name = None,
-) -> Tensor:
-    axis = _height_axis(data_format)
-    strides, dilations = _with_height(stride, data_format), _with_height(dilations, data_format)
-    images = conv2d(
-        _ops.ExpandDims(input, axis),
-        _ops.ExpandDims(filters, 0),
-        strides,
-        padding,
-        _format(data_format, 2),
-        dilations,
-    )
-    return _ops.Squeeze(images, [axis])
-
-
-def conv2d(
-    input: TensorLike,
-    filters: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str = "NHWC",
-    dilations: TensorLike = None,
-    name: Name = None,
-) -> Tensor:
-    images = convert_to_tensor(input)
-    batch = images._dims[:-3]
-    if len(batch) > 1:
-        images = _ops.Reshape(images, (math.prod(batch), *images._dims[-3:]))
-    result = _ops.Conv2D(
-        images,
-        filters,
-        _per_axis(strides, 2, data_format),
-        data_format=data_format,
-        dilations=_per_axis(dilations, 2, data_format),
-        **_padding(padding),
-    )
-    return _ops.Reshape(result, batch + result._dims[1:]) if len(batch) > 1 else result
-
-
-def conv3d(
-    input: TensorLike,
-    filters: TensorLike,
-    strides: TensorLike,
-    padding: str,
-    data_format: str = "NDHWC",
-    dilations: TensorLike = None,
-    name: Name = None,
-) -> Tensor:
-    return _ops.Conv3D(
-        input,
-        filters,
-        _per_axis(strides, 3, data_format),
-        padding,
-        data_format,
-        _per_axis(dilations, 3, data_format),
-    )
-
-
-def convolution(
-    input: TensorLike,
-    filters: TensorLike,
-    strides: TensorLike = None,
-    padding: str = "VALID",
-    data_format: str | None = None,
-    dilations: TensorLike = None,
-    name: Name = None,
-) -> Tensor:
-    filters = convert_to_tensor(filters)
-    spatial = filters.ndim - 2
-    if not 1 <= spatial <= 3:
-        raise ValueError(f"filters must have rank 3, 4 or 5, not the shape {filters.shape}")
-    return (conv1d, conv2d, conv3d)[spatial - 1](
-        input, filters, strides, padding, _format(data_format, spatial), dilations
-    )
-
-
-def atrous_conv2d(
-    value: TensorLike, filters: TensorLike, rate: int, padding: str, name: Name = None
-) -> Tensor:
-    return conv2d(value, filters, 1, padding, dilations=rate)
-
-
-def conv1d_transpose(
-    input: TensorLike,
-    filters: TensorLike,
-    output_shape: TensorLike,
-    strides: TensorLike,
-    padding: str = "SAME",
-    data_format: str = "NWC",
-    dilations: TensorLike = None,
-    name: Name = None,
-) -> Tensor:
-    axis = _height_axis(data_format)
-    dims, strides, dilations = (
-        _with_height(x, data_format) for x in (output_shape, strides, dilations)
-    )
-    images = conv2d_transpose(
-        _ops.ExpandDims(input, axis),
-        _ops.ExpandDims(filters, 0),
-        dims,
-        strides,
-        padding,
-        _format(data_format, 2),
-        dilations,
-    )
-    return _ops.Squeeze(images, [axis])
-
-
-def conv2d_transpose(
-    input: TensorLike,
-    filters: TensorLike,
-    output_shape: TensorLike,
-    strides: TensorLike,
-    padding: Any = "SAME",
-    data_format: str = "NHWC",
-    dilations: TensorLike = None,
-    name: Name = None,
-) -> Tensor:
-    return _ops.Conv2DBackpropInput(
-        output_shape,
-        filters,
-        input,
-        _per_axis(strides, 2, data_format),
-        data_format=data_format,
-        dilations=_per_axis(dilations, 2, data_format),
-        **_padding(padding),
-    )
-
-
-def conv3d_transpose(
-    input: TensorLike,
-    filters: TensorLike,
-    output_shape: TensorLike,
-    strides: TensorLike,
-    padding: str = "SAME",
-    data_format: str = "NDHWC",
-    dilations: TensorLike = None,
-    name: Name = None,
-) -> Tensor:
-    return _ops.Conv3DBackpropInputV2(
-        output_shape,
-        filters,
-        input,
-        _per_axis(strides, 3, data_format),
-        padding,
-        data_format,
-        _per_axis(dilations, 3, data_format),
-    )
-
-
-def depthwise_conv2d(
-    input: TensorLike,
-    filter: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str | None = None,
-    dilations: TensorLike = None,
-    name: Name = None,
-) -> Tensor:
-    return _ops.DepthwiseConv2dNative(
-        input,
-        filter,
-        _per_axis(strides, 2, data_format),
-        data_format=data_format,
-        dilations=_per_axis(dilations, 2, data_format),
-        **_padding(padding),
-    )
-
-
-def separable_conv2d(
-    input: TensorLike,
-    depthwise_filter: TensorLike,
-    pointwise_filter: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str | None = None,
-    dilations: TensorLike = None,
-    name: Name = None,
-) -> Tensor:
-    spread = depthwise_conv2d(input, depthwise_filter, strides, padding, data_format, dilations)
-    return conv2d(spread, pointwise_filter, 1, "VALID", _format(data_format, 2))
-
-
-def dilation2d(
-    input: TensorLike,
-    filters: TensorLike,
-    strides: TensorLike,
-    padding: str,
-    data_format: str,
-    dilations: TensorLike,
-    name: Name = None,
-) -> Tensor:
-    if data_format != "NHWC":
-        raise ValueError(f"data_format must be 'NHWC', not {data_format!r}")
-    return _ops.Dilation2D(input, filters, strides, dilations, padding)
-
-
-def erosion2d(
-    value: TensorLike,
-    filters: TensorLike,
-    strides: TensorLike,
-    padding: str,
-    data_format: str,
-    dilations: TensorLike,
-    name: Name = None,
-) -> Tensor:
-    return -dilation2d(
-        _ops.Neg(value), _ops.ReverseV2(filters, [0, 1]), strides, padding, data_format, dilations
-    )
-
-
-def _pool(
-    kind: str,
-    spatial: int | None,
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str | None,
-) -> Tensor:
-    x = convert_to_tensor(input)
-    spatial = spatial or x.ndim - 2
-    if not 1 <= spatial <= 3:
-        raise ValueError(f"pooling takes rank 3, 4 or 5, not the shape {x.shape}")
-    if spatial == 1:
-        axis = _height_axis(data_format)
-        window = _with_height(ksize, data_format), _with_height(strides, data_format)
-        return _ops.Squeeze(
-            _pool(kind, 2, _ops.ExpandDims(x, axis), *window, padding, data_format), [axis]
-        )
-    window = _per_axis(ksize, spatial, data_format), _per_axis(strides, spatial, data_format)
-    op = _ops.find(f"{kind}Pool3D" if spatial == 3 else f"{kind}Pool")
-    result: Tensor = op(x, *window, data_format=_format(data_format, spatial), **_padding(padding))
-    return result
-
-
-def max_pool(
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str | None = None,
-    name: Name = None,
-) -> Tensor:
-    return _pool("Max", None, input, ksize, strides, padding, data_format)
-
-
-def max_pool1d(
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str = "NWC",
-    name: Name = None,
-) -> Tensor:
-    return _pool("Max", 1, input, ksize, strides, padding, data_format)
-
-
-def max_pool2d(
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str = "NHWC",
-    name: Name = None,
-) -> Tensor:
-    return _pool("Max", 2, input, ksize, strides, padding, data_format)
-
-
-def max_pool3d(
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str = "NDHWC",
-    name: Name = None,
-) -> Tensor:
-    return _pool("Max", 3, input, ksize, strides, padding, data_format)
-
-
-def avg_pool(
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str | None = None,
-    name: Name = None,
-) -> Tensor:
-    return _pool("Avg", None, input, ksize, strides, padding, data_format)
-
-
-def avg_pool1d(
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str = "NWC",
-    name: Name = None,
-) -> Tensor:
-    return _pool("Avg", 1, input, ksize, strides, padding, data_format)
-
-
-def avg_pool2d(
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str = "NHWC",
-    name: Name = None,
-) -> Tensor:
-    return _pool("Avg", 2, input, ksize, strides, padding, data_format)
-
-
-def avg_pool3d(
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: Any,
-    data_format: str = "NDHWC",
-    name: Name = None,
-) -> Tensor:
-    return _pool("Avg", 3, input, ksize, strides, padding, data_format)
-
-
-def max_pool_with_argmax(
-    input: TensorLike,
-    ksize: TensorLike,
-    strides: TensorLike,
-    padding: str,
-    data_format: str = "NHWC",
-    output_dtype: DTypeLike = dtypes.int64,
-    include_batch_in_index: bool = False,
-    name: Name = None,
-) -> Any:
-    if data_format != "NHWC":
-        raise ValueError(f"data_format must be 'NHWC', not {data_format!r}")
-    return _ops.find("MaxPoolWithArgmax")(
-        input,
-        _per_axis(ksize, 2, None),
-        _per_axis(strides, 2, None),
-        padding,
-        output_dtype,
-        include_batch_in_index,
-    )
+    return _ops.BiasAdd(value, bias, "NCHW" if is_channels_first(data_format) else "NHWC")
 
 
 def depth_to_space(
