@@ -7,9 +7,11 @@ namespace {
 
 // Empty unless the instruction is a static transpose by constant, non-negative axes.
 Dims OrderOf(const Rewriter& rewriter, const Instruction* op) {
-  const Tensor* order = op && op->Is("Transpose") && op->is_static ? rewriter.constant(op->inputs[1]) : nullptr;
+  const Tensor* order =
+      op && op->Is("Transpose") && op->is_static ? rewriter.constant(op->inputs[1]) : nullptr;
   const Dims axes = order ? order->AsIntegers() : Dims();
-  return std::all_of(axes.begin(), axes.end(), [](int64_t axis) { return axis >= 0; }) ? axes : Dims();
+  return std::all_of(axes.begin(), axes.end(), [](int64_t axis) { return axis >= 0; }) ? axes
+                                                                                       : Dims();
 }
 
 bool MovesElements(const Dims& order, const Shape& input) {

@@ -16,8 +16,9 @@ from project import BUILD, ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NOT_RUN = {"console", "text"}
 
-LINK = "-I prefix/include -L prefix/lib -ltailrace -Wl,-rpath,$PWD/prefix/lib"
-INSTALL = "cmake --install build --prefix prefix"
+FLAGS = "$(pkg-config --cflags --libs prefix/lib/pkgconfig/tailrace.pc)"
+LINK = f"{FLAGS} -Wl,-rpath,$PWD/prefix/lib"
+INSTALL = "cmake --install build --prefix prefix >/dev/null"
 # For each language: the sample's file, and what runs it.
 RUNNERS = {
     "sh": ("sample.sh", "bash -euo pipefail sample.sh"),
@@ -36,7 +37,7 @@ def samples(page):
     return [(language, code) for language, code in blocks(page) if language not in NOT_RUN]
 
 
-@pytest.mark.parametrize("page", filter(samples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(samples, PAGES)], ids=lambda page: page.name)
 def test_the_samples_run(page, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / "build").symlink_to(BUILD)
