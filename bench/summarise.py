@@ -24,7 +24,9 @@ NAMES = {
     "litert": "LiteRT",
 }
 COLOURS = ["#0969da", "#d9730d", "#8250df", "#6e7781", "#2da44e"]
-ROW = re.compile(r"^(\w+), threads=(\d+) *median_us +([\d,.]+) +(\w+) +([\d,.]+)", re.MULTILINE)
+ROW = re.compile(
+    r"^(\w+), threads=(\d+) *median_us +([\d,.]+) +(\w+) +([\d,.]+) +([\d.]+)x", re.MULTILINE
+)
 
 # Microseconds, by model and threads, and then by runtime.
 Latencies = dict[tuple[str, int], dict[str, float]]
@@ -37,10 +39,15 @@ def output_of(*command: object, **environment: str) -> str:
 
 def read_latencies(text: str) -> Latencies:
     latencies: Latencies = {}
-    for model, threads, ours, peer, theirs in ROW.findall(text):
+    for model, threads, ours, peer, theirs, _ in ROW.findall(text):
         times = latencies.setdefault((model, int(threads)), {})
         times["ours"], times[peer] = (float(time.replace(",", "")) for time in (ours, theirs))
     return latencies
+
+
+def least_gain(text: str, model: str, threads: int) -> float:
+    """The scoreboard's own ratio, because it rounds the smallest times to two digits."""
+    return min(float(row[-1]) for row in ROW.findall(text) if row[:2] == (model, str(threads)))
 
 
 def measure_peak(scratch: Path) -> float:
@@ -69,13 +76,13 @@ def duration(microseconds: float) -> str:
     return f"{microseconds:.3g} µs" if microseconds < 999.5 else f"{microseconds / 1e3:.3g} ms"
 
 
-def print_table(latencies: Latencies, flops: dict[str, float], peak: float) -> None:
+def print_table(text: str, flops: dict[str, float], peak: float) -> None:
     print(f"One core's peak is {peak} GFLOP/s.\n")
     print("| Model | Threads |", " | ".join(NAMES.values()), "| Gain | Share of peak |")
     print("|---|" + "--:|" * (len(NAMES) + 3))
-    for (model, threads), times in latencies.items():
+    for (model, threads), times in read_latencies(text).items():
         cells = [duration(times[name]) if name in times else "" for name in NAMES]
-        gain = min(time for name, time in times.items() if name != "ours") / times["ours"]
+        gain = least_gain(text, model, threads)
         share = flops[model] / (times["ours"] * 1e3 * peak * threads)
         print(f"| {model} | {threads} | {' | '.join(cells)} | {gain:.2f} | {share:.0%} |")
 
@@ -115,11 +122,12 @@ def draw_chart(latencies: Latencies) -> str:
 
 def main() -> None:
     output, models, chart = map(Path, sys.argv[1:])
-    latencies = read_latencies(output.read_text())
+    text = output.read_text()
+    latencies = read_latencies(text)
     with tempfile.TemporaryDirectory() as scratch:
         names = sorted({model for model, _ in latencies})
         flops = count_flops([models / name for name in names], Path(scratch))
-        print_table(latencies, flops, measure_peak(Path(scratch)))
+        print_table(text, flops, measure_peak(Path(scratch)))
     chart.write_text(draw_chart(latencies))
 
 
