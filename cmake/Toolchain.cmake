@@ -12,7 +12,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # -O3 is kept for src/simd: elsewhere it costs build time and size for no measurable gain.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-# Instrumented code is slow to optimise, and the sanitized checks are small.
+# Instrumented code is slow to optimise, and the thread checks are small.
 set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")
 
 # -fwrapv: integer ops wrap around, as TensorFlow's do.
@@ -42,6 +42,10 @@ if(TAILRACE_SANITIZE)
     # Cast leaves floats beyond an integer's range to the processor, as TensorFlow does. The other
     # two checks are slow to compile.
     add_compile_options(-fno-sanitize=float-cast-overflow,function,vptr)
+    # The fuzzers use this build, and need the speed.
+    add_compile_options(-O1)
+    # A cached precompiled header must outlive an upgrade that only touches system headers.
+    add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
     # The free lists look for GCC's macro.
     if(TAILRACE_SANITIZE MATCHES "address")
       add_compile_definitions(__SANITIZE_ADDRESS__=1)
