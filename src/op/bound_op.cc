@@ -7,6 +7,18 @@
 #include "op/schema.h"
 
 namespace tailrace {
+namespace {
+
+// Graphs from newer versions of TensorFlow may have more attributes, so they are no error. But a
+// kernel that serves several ops tells them apart by their attributes, and must not see these.
+void DropUndeclared(const OpSchema& schema, Attrs& attrs) {
+  for (size_t i = attrs.entries().size(); i-- > 0;) {
+    const std::string& name = attrs.entries()[i].name;
+    if (!name.starts_with('_') && !schema.FindAttr(name)) attrs.Erase(std::string(name));
+  }
+}
+
+}  // namespace
 
 void OverwriteAnInput(std::span<Tensor* const> inputs, Tensor& output, const CallSite& site,
                       const RunEnvironment& environment) {
@@ -24,6 +36,7 @@ void OverwriteAnInput(std::span<Tensor* const> inputs, Tensor& output, const Cal
 }
 
 BoundOp::BoundOp(const OpSchema& schema, Attrs attrs) : schema_(schema), attrs_(std::move(attrs)) {
+  if (!IsCustom(schema)) DropUndeclared(schema, attrs_);
   schema.CompleteAttrs(attrs_);
   output_types_ = schema.OutputTypes(attrs_);
   for (DType& dtype : output_types_) {
