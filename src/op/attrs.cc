@@ -1,6 +1,7 @@
 #include "op/attrs.h"
 
 #include "base/arithmetic.h"
+#include "base/error.h"
 #include "op/attr_value.h"
 
 namespace tailrace {
@@ -28,6 +29,9 @@ Attrs& Attrs::Set(std::string_view name, AttrValue value) {
   if (const AttrValue* existing = Find(name)) {
     const_cast<AttrValue&>(*existing) = std::move(value);
   } else {
+    // Each is found by a linear search.
+    constexpr size_t kMostAttrs = 4096;
+    TR_REQUIRE(entries_.size() < kMostAttrs, "there are over {} attributes", kMostAttrs);
     entries_.push_back({std::string(name), std::move(value)});
   }
   return *this;

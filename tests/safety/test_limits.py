@@ -89,6 +89,11 @@ def test_a_constant_that_repeats_one_value(tmp_path):
     assert_refused(write_graph(tmp_path, *nodes), saying="out of memory")
 
 
+def test_a_nodes_attributes(tmp_path):
+    attrs = {f"a{i}": "i: 1" for i in range(100_000)}
+    assert_refused(write_graph(tmp_path, node("y", "NoOp", **attrs)), saying="over 4096 attributes")
+
+
 def test_a_list_of_outputs(tmp_path):
     nodes = integers("x", 1), node("y", "Unpack", "x", num="i: 2000000000")
     assert_refused(write_graph(tmp_path, *nodes), saying="1048576")
