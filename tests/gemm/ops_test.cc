@@ -126,6 +126,33 @@ TEST(PackedConstants, GiveTheSameProducts) {
         {{"strides", Ints{1, 1, 2, 1, 1}}, Text("padding", "SAME")});
 }
 
+// The expected values are TensorFlow's, with oneDNN on.
+TEST(Conv3D, CentresSparseWindowsExceptInFloat32) {
+  const Tensor ramp = Tensor::Of<float>({1, 1, 8, 1, 1}, {0, 1, 2, 3, 4, 5, 6, 7});
+  const Tensor ones = Tensor::Of<float>({1, 2, 1, 1, 1}, {1, 1});
+  for (DType dtype : {DType::kFloat32, DType::kFloat64, DType::kFloat16, DType::kBFloat16}) {
+    const Attributes attrs = {{"strides", Ints{1, 1, 4, 1, 1}}, Text("padding", "SAME")};
+    const Tensor sums =
+        RunOp("Conv3D", {CastTensor(ramp, dtype), CastTensor(ones, dtype)}, attrs)[0];
+    const Tensor want = dtype == DType::kFloat32 ? Tensor::Of<float>({1, 1, 2, 1, 1}, {1, 9})
+                                                 : Tensor::Of<float>({1, 1, 2, 1, 1}, {3, 11});
+    EXPECT_TRUE(IsClose(CastTensor(sums, DType::kFloat32), want));
+  }
+}
+
+TEST(Conv2D, IgnoresTheAttributesOfItsFusedForm) {
+  const Tensor x = Tensor::Of<float>({1, 1, 1, 1}, {-2}),
+               one = Tensor::Of<float>({1, 1, 1, 1}, {1});
+  const Attributes attrs = {{"strides", Ints{1, 1, 1, 1}},
+                            Text("padding", "SAME"),
+                            Int("activation", 1),
+                            Int("has_scale", 1),
+                            Int("has_bias", 1),
+                            Int("has_residual", 1),
+                            {"alpha", 0.0f}};
+  EXPECT_TRUE(IsClose(RunOp("Conv2D", {x, one}, attrs)[0], x));
+}
+
 // Small integers are exact in every dtype, so float32 gives the answer.
 TEST(MatMul, OtherDTypesMatchFloat32AcrossBlocks) {
   std::mt19937 random(4);

@@ -41,4 +41,4 @@ def test_recorded_cases_pass():
     counts = re.search(r"^(\d+) passed, (\d+) failed$", done.stdout, re.MULTILINE)
     assert counts, done.stdout + done.stderr
     passed, failed = map(int, counts.groups())
-    assert passed >= 0.99 * (passed + failed) > 0, done.stdout
+    assert passed > 0 and failed == 0, done.stdout

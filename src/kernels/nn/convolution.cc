@@ -13,6 +13,8 @@ class Convolution final : public Kernel {
       : geometry_(attrs, kind),
         is_depthwise_(kind == ConvKind::kDepthwise),
         is_fused_(attrs.Has("activation")),
+        centres_windows_(kind == ConvKind::k3D && attrs.Type("T") != DType::kFloat32 &&
+                         geometry_.window().padding() == Padding::kSame),
         tail_(is_fused_ ? FusedTail(attrs) : FusedTail()) {}
 
   void InferShapes(ShapeContext& c) const override {
@@ -23,6 +25,7 @@ class Convolution final : public Kernel {
   void Prepare(PrepareContext& c) const override {
     Params& params = c.MakeParams<Params>();
     params.shape = geometry_.Resolve(c.shape(0), c.shape(1));
+    if (centres_windows_) CentreWindows(params.shape);
     if (HasNoTerms(params.shape) || c.output_shape(0).num_elements() == 0) return;
     params.packed = PackFilterIfConstant(c, params.shape, 1, tail_.scale_input(), is_fused_);
   }
@@ -53,9 +56,15 @@ class Convolution final : public Kernel {
     return shape.channels == 0 || shape.taps() == 0;
   }
 
+  // Windows that span less than the input leave as much of it unread at each end.
+  static void CentreWindows(simd::ConvShape& shape) {
+    for (simd::ConvAxis& axis : shape.axes) axis.pad = (axis.reach() - axis.input) / 2;
+  }
+
   ConvGeometry geometry_;
   bool is_depthwise_;
   bool is_fused_;
+  bool centres_windows_;
   FusedTail tail_;
 };
 
@@ -71,8 +80,10 @@ OpTable ConvolutionOps() {
   static constexpr OpDef kOps[] = {
       {"Conv2D", kPlain, TR_CONV_2D_ATTRS, Make<Convolution, ConvKind::k2D>, 0, "Also takes NCHW."},
       {"Conv3D", kPlain, TR_CONV_3D_ATTRS, Make<Convolution, ConvKind::k3D>, 0,
-       "Also takes NCDHW, dilations and groups. SAME padding is never negative, as it can be in "
-       "TensorFlow's CPU kernel when a stride exceeds the filter's size by 2 or more."},
+       "Also takes NCDHW, dilations and groups. If a stride exceeds the filter's size by 2 or "
+       "more, SAME padding can be negative, as in TensorFlow. In float32 it cannot, as in "
+       "TensorFlow "
+       "with oneDNN."},
       {"DepthwiseConv2dNative", kPlain, TR_DEPTHWISE_ATTRS, Make<Convolution, ConvKind::kDepthwise>,
        0, "Also takes NCHW, dilations and unequal strides."},
       {"_Conv", kFused, kFusedAttrs, Make<Convolution, ConvKind::k2D>},
