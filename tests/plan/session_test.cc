@@ -208,8 +208,9 @@ TEST(Concurrency, ThreadsShareASessionWhileAVariableChanges) {
   for (std::thread& thread : threads) thread.join();
 }
 
-// ThreadSanitizer does not let a forked child start threads.
-#ifndef __SANITIZE_THREAD__
+// ThreadSanitizer does not let a forked child start threads, and AddressSanitizer's allocator stays
+// locked in the child if another thread was using it.
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 TEST(Fork, AChildUsesTheSessionWhileTheParentsThreadsWereBusy) {
   TestGraph g;
   g.session = MakeRef<Session>(g.graph, SessionOptions{.threads = 3});

@@ -10,7 +10,12 @@
 extern "C" {
 #endif
 
+// A TF1 reference has its dtype plus 100, which C++ allows only in an enum with a fixed type.
+#ifdef __cplusplus
+typedef enum TF_DataType : int {
+#else
 typedef enum TF_DataType {
+#endif
   TF_FLOAT = 1,
   TF_DOUBLE = 2,
   TF_INT32 = 3,

@@ -39,8 +39,8 @@ T Combine(const T& old_value, const From& new_value) {
     if constexpr (kCombiner == Combiner::kMultiply) return T(a * b);
     if constexpr (kCombiner == Combiner::kMin) return T(b < a ? b : a);
     if constexpr (kCombiner == Combiner::kMax) return T(b > a ? b : a);
-    if constexpr (kCombiner == Combiner::kMinOrNan) return T((b < a) | std::isnan(b) ? b : a);
-    if constexpr (kCombiner == Combiner::kMaxOrNan) return T((b > a) | std::isnan(b) ? b : a);
+    if constexpr (kCombiner == Combiner::kMinOrNan) return T(((b < a) | std::isnan(b)) ? b : a);
+    if constexpr (kCombiner == Combiner::kMaxOrNan) return T(((b > a) | std::isnan(b)) ? b : a);
   }
 }
 

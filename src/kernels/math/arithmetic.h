@@ -51,7 +51,7 @@ struct Maximum : Function<kRealTypes> {
   static constexpr auto kSimd = simd::BinaryOp::kMaximum;
   template <class T>
   static T Apply(T x, T y) {
-    return (x < y) | (y != y) ? y : x;
+    return ((x < y) | (y != y)) ? y : x;
   }
 };
 
@@ -59,7 +59,7 @@ struct Minimum : Function<kRealTypes> {
   static constexpr auto kSimd = simd::BinaryOp::kMinimum;
   template <class T>
   static T Apply(T x, T y) {
-    return (y < x) | (y != y) ? y : x;
+    return ((y < x) | (y != y)) ? y : x;
   }
 };
 

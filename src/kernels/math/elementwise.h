@@ -19,9 +19,10 @@
 #include "simd/doubles.h"
 #include "simd/unary.h"
 
-// Says that a loop's output overlaps its inputs exactly or not at all.
+// Says that a loop's output overlaps its inputs exactly or not at all. Clang's assume_safety would
+// say so of the loop's temporaries too, which gives wrong results if one stays in memory.
 #if defined(__clang__)
-#define TR_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#define TR_INDEPENDENT_ITERATIONS
 #else
 #define TR_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif

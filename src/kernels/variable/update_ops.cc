@@ -2,6 +2,7 @@
 
 #include "kernels/array/variable_access.h"
 #include "kernels/kernel_support.h"
+#include "kernels/math/elementwise.h"
 #include "op/variable.h"
 
 namespace tailrace {
@@ -25,7 +26,7 @@ void UpdateLoop(void* __restrict values, const void* __restrict deltas, const vo
   int64_t i = 0;
   if constexpr (std::is_arithmetic_v<T>) {
     for (; i + kBlock <= count; i += kBlock) {
-#pragma GCC ivdep
+      TR_INDEPENDENT_ITERATIONS
       for (int j = 0; j < kBlock; ++j) update(i + j);
     }
   }
