@@ -9,16 +9,6 @@ bool IsOneOf(const Instruction& instruction, std::initializer_list<std::string_v
   return std::any_of(ops.begin(), ops.end(), [&](auto op) { return instruction.Is(op); });
 }
 
-bool IsElementwise(const Flow& flow, const Instruction& op) {
-  if (IsOneOf(op, {"SelectV2", "LogicalAnd", "LogicalOr", "LogicalNot", "Cast"})) return true;
-  if (op.Is("BiasAdd")) return op.attrs().String("data_format") == "NHWC";
-  return flow.dtype(op.outputs[0]) == DType::kFloat32 &&
-         IsOneOf(op, {"Add",     "AddV2", "Sub",        "Mul",       "RealDiv",           "Maximum",
-                      "Minimum", "Neg",   "Exp",        "Square",    "SquaredDifference", "Sqrt",
-                      "Rsqrt",   "Relu",  "Relu6",      "LeakyRelu", "Sigmoid",           "Tanh",
-                      "Erf",     "Erfc",  "_Activation"});
-}
-
 // Starts from an unchanged op that reads all of its inputs.
 class Rules {
  public:
@@ -160,6 +150,16 @@ bool MayChange(const Flow& flow, const Instruction& instruction) {
 }
 
 }  // namespace
+
+bool IsElementwise(const Flow& flow, const Instruction& op) {
+  if (IsOneOf(op, {"SelectV2", "LogicalAnd", "LogicalOr", "LogicalNot", "Cast"})) return true;
+  if (op.Is("BiasAdd")) return op.attrs().String("data_format") == "NHWC";
+  return flow.dtype(op.outputs[0]) == DType::kFloat32 &&
+         IsOneOf(op, {"Add",     "AddV2", "Sub",        "Mul",       "RealDiv",           "Maximum",
+                      "Minimum", "Neg",   "Exp",        "Square",    "SquaredDifference", "Sqrt",
+                      "Rsqrt",   "Relu",  "Relu6",      "LeakyRelu", "Sigmoid",           "Tanh",
+                      "Erf",     "Erfc",  "_Activation"});
+}
 
 std::optional<Narrowed> Narrow(const Flow& flow, const Instruction& instruction,
                                const Window& output) {

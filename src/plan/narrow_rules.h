@@ -8,6 +8,9 @@
 
 namespace tailrace {
 
+// Whether each output element comes from the same place in the broadcast inputs, and cannot fail.
+bool IsElementwise(const Flow& flow, const Instruction& op);
+
 // An op that gives the window when it is given these windows of the original inputs.
 struct Narrowed {
   std::shared_ptr<const BoundOp> op;

@@ -5,10 +5,14 @@
 
 #include "plan/dataflow.h"
 #include "plan/routine_cache.h"
+#include "plan/scan_rows.h"
 #include "plan/simplify.h"
 
 namespace tailrace {
 namespace {
+
+// So many rows hide the reading of a matmul's weights, and more would not change its method.
+constexpr int64_t kEnoughRows = 16;
 
 std::optional<int64_t> ConstantInt32(const Flow& flow, ValueId id) {
   const Tensor* value = flow.constant(id);
@@ -255,6 +259,13 @@ class ScanBuilder {
     });
   }
 
+  // A step's own product stays in the cache, where all the steps' together would not.
+  bool IsEfficientAlone(const Instruction& matmul) const {
+    constexpr int64_t kMostWeights = 256 << 10;
+    return step_.shape(matmul.outputs[0])[0] >= kEnoughRows &&
+           step_.shape(matmul.inputs[1]).num_elements() <= kMostWeights;
+  }
+
   // One large matmul reads the weights once, where the steps would each read them.
   void HoistProjections(std::vector<Instruction>& hoisted) {
     for (Instruction& op : step_.instructions) {
@@ -267,6 +278,7 @@ class ScanBuilder {
       const auto source = std::find_if(sequences_.begin(), sequences_.end(),
                                        [&](const Sequence& s) { return s.row == op.inputs[0]; });
       if (source == sequences_.end()) continue;
+      if (is_projection && IsEfficientAlone(op)) continue;
       const ValueId whole = outer_.AddValue(DType::kFloat32);
       hoisted.push_back(
           {.op = is_bias ? op.op
@@ -283,6 +295,13 @@ class ScanBuilder {
     std::erase_if(sequences_, [&](const Sequence& s) {
       return edges.Readers(s.row).empty() && edges.Returns(s.row) == 0;
     });
+  }
+
+  // How many parts of the batch may go through the steps on their own.
+  int64_t CountParts() {
+    if (step_.arguments.empty() || step_.shape(step_.arguments[0]).rank() != 2) return 1;
+    const int64_t parts = step_.shape(step_.arguments[0])[0] / kEnoughRows;
+    return parts > 1 && AllowAnyRowCount(step_) ? parts : 1;
   }
 
   Instruction MakeScan() {
@@ -315,6 +334,7 @@ class ScanBuilder {
                                {"Tstacks", stack_types},
                                {"step", body},
                                {"steps", steps_},
+                               {"most_parts", CountParts()},
                                {"stack_shapes", stack_shapes}});
     scan.routines = std::make_shared<CalledRoutines>();
     scan.routines->Add(

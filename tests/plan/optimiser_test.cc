@@ -204,51 +204,6 @@ TEST(Memory, AStepOfUnknownShapeOverwritesOnlyWhatNothingElseNeeds) {
   EXPECT_TRUE(Identical(g.values[0], before));
 }
 
-// The recorded scenarios of counted loops check more results and near misses against TensorFlow.
-TEST(Scans, ACountedLoopLosesItsListsAndProjectsItsInputOnce) {
-  for (int32_t step : {1, 2}) {
-    TestGraph g;
-    const auto constant = [](const char* name, const Tensor& value) {
-      return BodyNode{name, "Const", {}, {{"value", value}, {"dtype", value.dtype()}}};
-    };
-    const Tensor any_shape = Tensor::Scalar<int32_t>(-1);
-    const TestGraph::Typed values{
-        {"i", DType::kInt32}, {"rows", DType::kVariant}, {"sum", DType::kFloat32}};
-    g.AddFunction(
-        "cond", values,
-        {constant("end", Tensor::Scalar<int32_t>(4)), {"less", "Less", {"i", "end:output:0"}}},
-        {{"less:z:0", DType::kBool}});
-    g.AddFunction(
-        "body", values,
-        {constant("step", Tensor::Scalar(step)),
-         constant("any", any_shape),
-         constant("w", Tensor::Of<float>({1, 1}, {10})),
-         {"row",
-          "TensorListGetItem",
-          {"rows", "i", "any:output:0"},
-          {{"element_dtype", DType::kFloat32}}},
-         {"scaled", "MatMul", {"row:item:0", "w:output:0"}},
-         {"total", "AddV2", {"sum", "scaled:product:0"}},
-         {"next", "AddV2", {"i", "step:output:0"}}},
-        {{"next:z:0", DType::kInt32}, {"rows", DType::kVariant}, {"total:z:0", DType::kFloat32}});
-    const Endpoint rows =
-        g.Op("TensorListFromTensor",
-             {g.Input(Tensor::Of<float>({4, 1, 1}, {1, 2, 3, 4})), g.Const(any_shape)});
-    Node* loop = g.Op("While",
-                      {g.Const(Tensor::Scalar<int32_t>(0)), rows,
-                       g.Const(Tensor::Zeros(DType::kFloat32, {1, 1}))},
-                      {{"cond", FunctionAttr{"cond"}}, {"body", FunctionAttr{"body"}}})
-                     .node;
-    const OpRecorder recorder;
-    const std::vector<Tensor> results = g.Run({{loop, 0}, {loop, 2}});
-    EXPECT_EQ(results[0].scalar<int32_t>(), 4);
-    EXPECT_EQ(results[1].scalar<float>(), step == 1 ? 100 : 40);
-    EXPECT_EQ((recorder.ops == Ops{"_Dense", "AddV2", "AddV2", "AddV2", "AddV2", "_Scan"}),
-              step == 1)
-        << Join(recorder.ops);
-  }
-}
-
 TEST(Observer, SeesOriginalOpsBehindAFusedStepOrRunsThemAll) {
   TestGraph g;
   const Endpoint y =

@@ -77,12 +77,13 @@ void RunWhile(RunContext& c) {
 }
 
 // Calls step(rows of the sequences, states) -> (states, items), and stacks the items. A stack of
-// length 1 keeps the last.
+// length 1 keeps the last. If most_parts is over 1, the step treats each row of the batch alone.
 class Scan final : public Kernel {
  public:
   explicit Scan(const Attrs& attrs)
       : step_(attrs.Function("step")),
         steps_(attrs.Int("steps")),
+        most_parts_(attrs.Int("most_parts")),
         sequences_(attrs.Types("Tsequences").size()),
         states_(attrs.Types("Tstates").size()),
         stack_shapes_(attrs.Shapes("stack_shapes")) {
@@ -96,29 +97,60 @@ class Scan final : public Kernel {
   }
 
   void Run(RunContext& c) const override {
-    const Callable& step = c.function(step_);
-    std::vector<Tensor> arguments(c.num_inputs()), results;
-    for (int i = sequences_; i < c.num_inputs(); ++i) arguments[i] = c.TakeInput(i);
-    for (int64_t t = 0; t < steps_; ++t) {
-      for (int i = 0; i < sequences_; ++i) arguments[i] = c.input(i).Row(t);
-      step.Call(arguments, results, c.environment());
-      CheckResultCount(c, step_, results.size());
-      for (int i = states_; i < c.num_outputs(); ++i) Store(results[i], c.output(i), t);
-      std::move(results.begin(), results.begin() + states_, arguments.begin() + sequences_);
-    }
-    for (int i = 0; i < states_; ++i) c.set_output(i, std::move(arguments[sequences_ + i]));
+    // Too few steps would not repay waking a thread. With more threads than parts, the steps' own
+    // ops share the work better.
+    constexpr int64_t kFewestSteps = 8;
+    const int threads = most_parts_ > 1 && steps_ >= kFewestSteps ? ThreadCount() : 1;
+    if (threads > 1 && threads <= most_parts_ && !c.environment().observer)
+      return RunInParts(c, threads);
+    std::vector<Tensor> values(c.num_inputs());
+    for (int i = sequences_; i < c.num_inputs(); ++i) values[i] = c.TakeInput(i);
+    RunSteps(c, values, [](Tensor whole) { return whole; });
+    for (int i = 0; i < states_; ++i) c.set_output(i, std::move(values[sequences_ + i]));
   }
 
  private:
-  static void Store(const Tensor& item, Tensor& stack, int64_t t) {
-    Tensor row = stack.Row(stack.rank() > 0 && stack.dim(0) == 1 ? 0 : t);
-    TR_REQUIRE(item.dtype() == row.dtype() && item.shape() == row.shape(),
-               "an item is {}, but must be {}", item, row);
-    CopyElements(item.dtype(), item.bytes(), row.bytes(), item.size());
+  // `values` has a place for each input, and keeps the states. `part` picks from the batch.
+  template <class Part>
+  void RunSteps(RunContext& c, std::vector<Tensor>& values, const Part& part) const {
+    const Callable& step = c.function(step_);
+    std::vector<Tensor> results;
+    for (int64_t t = 0; t < steps_; ++t) {
+      for (int i = 0; i < sequences_; ++i) values[i] = part(c.input(i).Row(t));
+      step.Call(values, results, c.environment());
+      CheckResultCount(c, step_, results.size());
+      for (int i = states_; i < c.num_outputs(); ++i) {
+        const Tensor& stack = c.output(i);
+        Store(results[i], part(stack.Row(stack.dim(0) == 1 ? 0 : t)));
+      }
+      std::move(results.begin(), results.begin() + states_, values.begin() + sequences_);
+    }
+  }
+
+  void RunInParts(RunContext& c, int64_t parts) const {
+    const int64_t rows = c.shape(0)[sequences_ > 0 ? 1 : 0];
+    // Outputs are allocated on first use, which only one thread may do.
+    for (int i = 0; i < c.num_outputs(); ++i) c.output(i);
+    ParallelTasks(parts, [&](int64_t index) {
+      const auto part = [&](const Tensor& whole) {
+        return whole.Rows(rows * index / parts, rows * (index + 1) / parts);
+      };
+      std::vector<Tensor> values(c.num_inputs());
+      for (int i = sequences_; i < c.num_inputs(); ++i) values[i] = part(c.input(i));
+      RunSteps(c, values, part);
+      for (int i = 0; i < states_; ++i) Store(values[sequences_ + i], part(c.output(i)));
+    });
+  }
+
+  static void Store(const Tensor& item, Tensor place) {
+    TR_REQUIRE(item.dtype() == place.dtype() && item.shape() == place.shape(),
+               "an item is {}, but must be {}", item, place);
+    CopyElements(item.dtype(), item.bytes(), place.bytes(), item.size());
   }
 
   FunctionAttr step_;
   int64_t steps_;
+  int64_t most_parts_;
   int sequences_;
   int states_;
   std::vector<Shape> stack_shapes_;
@@ -162,7 +194,7 @@ OpTable FunctionalOps() {
       {"_Scan",
        "(sequences: Tsequences, states: Tstates) -> (final_states: Tstates, stacks: Tstacks)",
        "Tsequences: list(type), Tstates: list(type), Tstacks: list(type), step: func, steps: int, "
-       "stack_shapes: list(shape)",
+       "most_parts: int, stack_shapes: list(shape)",
        Make<Scan>},
   };
   return kOps;

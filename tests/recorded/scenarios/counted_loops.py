@@ -28,6 +28,20 @@ def recurrent_layers(s):
         s.run(outputs, feeds={x: rows(*shape)})
 
 
+@scenario
+def batches_that_threads_may_share(s):
+    keras.utils.set_random_seed(1)
+    layers = keras.layers
+    x = tf1.placeholder(tf.float32, [None, None, 2])
+    outputs = [
+        layers.LSTM(2)(layers.LSTM(3, return_sequences=True)(x)),
+        layers.GRU(2)(layers.GRU(2, return_sequences=True, reset_after=False)(x)),
+        layers.LSTM(2)(x, mask=x[:, :, 0] > -0.5),
+    ]
+    s.run(tf1.global_variables_initializer())
+    s.run(outputs, feeds={x: rows(33, 8, 2)})
+
+
 def loop(x, *, start=0, stop=None, step=1, get=lambda i: i, put=lambda i: i, size=None, grow=False):
     length = tf.shape(x)[0]
     items = tf.TensorArray(tf.float32, length, element_shape=[2]).unstack(x)
