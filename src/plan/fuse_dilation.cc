@@ -24,7 +24,7 @@ bool IsUnpaddedAndDense(const Instruction& op) {
          attrs.Ints("dilations") == Ints(4, 1);
 }
 
-// Winograd's method saves more than the copies cost, and takes no dilation.
+// Winograd's method for 3x3 saves more than the copies cost, and takes no dilation.
 bool GainsFromWinograd(const Rewriter& rewriter, const Instruction& conv) {
   if (!conv.Is("Conv2D") && !conv.Is("_Conv")) return false;
   const Shape &input = rewriter.shape(conv.inputs[0]), &filter = rewriter.shape(conv.inputs[1]);
@@ -33,7 +33,8 @@ bool GainsFromWinograd(const Rewriter& rewriter, const Instruction& conv) {
   simd::ConvShape shape = {.batch = input[0], .channels = input[3], .filters = output[3]};
   for (int axis : {1, 2})
     shape.axes[axis] = {.input = input[axis], .size = filter[axis - 1], .output = output[axis]};
-  return simd::ChooseConvMethod(shape, true) != simd::ChooseConvMethod(shape, false);
+  const simd::ConvMethod method = simd::ChooseConvMethod(shape, true);
+  return method == simd::ConvMethod::kWinograd2 || method == simd::ConvMethod::kWinograd4;
 }
 
 // A sequence is convolved as an image of one row or one column: `unit_axis` is 1 or 2 for that,

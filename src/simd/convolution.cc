@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "simd/depthwise.h"
 #include "simd/winograd.h"
+#include "simd/winograd_lines.h"
 
 namespace tailrace::simd {
 namespace {
@@ -24,17 +25,43 @@ bool IsWinogradEnabled() {
   return is_enabled;
 }
 
-// Roughly the cycles that a method takes, where a tile of 1 stands for the plain GEMM. Few tiles
-// cannot hide the time to fetch the weights, which Winograd's methods enlarge.
-double EstimateCycles(const ConvShape& shape, int tile) {
+// Roughly the cycles that a method takes which multiplies each tile by `taps` matrices, and
+// transforms `points` of its values. Few tiles cannot hide the time to fetch the weights, which
+// Winograd's methods enlarge.
+double EstimateCycles(const ConvShape& shape, double tiles, double taps, double points) {
   constexpr double kProductsPerCycle = 15, kWeightsPerCycle = 0.9, kTransformsPerCycle = 2;
-  const double points = tile == 1 ? 9 : (tile + 2) * (tile + 2);
-  const double tiles =
-      1.0 * shape.batch * CeilDiv(shape.y().output, tile) * CeilDiv(shape.x().output, tile);
-  const double weights = points * shape.channels * RoundUp(shape.filters, 8);
-  const double transforms = tile == 1 ? 0 : points * tiles * (shape.channels + shape.filters + 32);
+  const double weights = taps * shape.channels * RoundUp(shape.filters, 8);
+  const double transforms = points * tiles * (shape.channels + shape.filters + 32);
   return weights * std::max(tiles / kProductsPerCycle, 1 / kWeightsPerCycle) +
          transforms / kTransformsPerCycle;
+}
+
+double EstimateGemmCycles(const ConvShape& shape) {
+  return EstimateCycles(shape, 1.0 * shape.batch * shape.output_pixels(), shape.taps(), 0);
+}
+
+ConvMethod ChooseFor3x3(const ConvShape& shape) {
+  const auto estimate = [&](int tile) {
+    const double points = (tile + 2) * (tile + 2);
+    const double tiles =
+        1.0 * shape.batch * CeilDiv(shape.y().output, tile) * CeilDiv(shape.x().output, tile);
+    return EstimateCycles(shape, tiles, points, points);
+  };
+  // A small gain is not worth the memory and the accuracy.
+  constexpr double kRequiredGain = 1.2;
+  const double small = estimate(2), large = estimate(4);
+  if (std::min(small, large) * kRequiredGain > EstimateGemmCycles(shape)) return ConvMethod::kGemm;
+  return small <= large ? ConvMethod::kWinograd2 : ConvMethod::kWinograd4;
+}
+
+ConvMethod ChooseForLines(const ConvShape& shape) {
+  // It must also make up for the zeros that the GEMM could skip.
+  constexpr double kRequiredGain = 1.5;
+  const LineTiling tiling(shape);
+  const double cycles =
+      EstimateCycles(shape, tiling.tiles, tiling.pieces * LineTiling::kPoints, LineTiling::kPoints);
+  return cycles * kRequiredGain > EstimateGemmCycles(shape) ? ConvMethod::kGemm
+                                                            : ConvMethod::kWinogradLines;
 }
 
 int WinogradTile(ConvMethod method) { return method == ConvMethod::kWinograd2 ? 2 : 4; }
@@ -176,22 +203,20 @@ ConvMethod ChooseConvMethod(const ConvShape& shape, bool allow_winograd) {
     return ConvMethod::kDepthwise;
   // The GEMM has a faster way for so few filters.
   if (shape.groups > 1 || shape.filters <= 3) return ConvMethod::kGemm;
-  const auto suits = [](const ConvAxis& axis) {
-    return axis.size == 3 && axis.stride == 1 && axis.dilation == 1;
-  };
-  if (!allow_winograd || !suits(shape.y()) || !suits(shape.x()) || !IsWinogradEnabled()) {
+  if (!allow_winograd || !IsWinogradEnabled()) return ConvMethod::kGemm;
+  const ConvAxis &y = shape.y(), &x = shape.x();
+  if (y.stride != 1 || x.stride != 1 || y.dilation != 1 || x.dilation != 1)
     return ConvMethod::kGemm;
-  }
-  // A small gain is not worth the memory and the accuracy.
-  constexpr double kRequiredGain = 1.2;
-  const double small = EstimateCycles(shape, 2), large = EstimateCycles(shape, 4);
-  if (std::min(small, large) * kRequiredGain > EstimateCycles(shape, 1)) return ConvMethod::kGemm;
-  return small <= large ? ConvMethod::kWinograd2 : ConvMethod::kWinograd4;
+  if (y.size == 3 && x.size == 3) return ChooseFor3x3(shape);
+  const bool is_by_lines = y.size == 1 && y.pad == 0 && y.output == y.input;
+  return is_by_lines ? ChooseForLines(shape) : ConvMethod::kGemm;
 }
 
 PackedFilter PackFilter(const ConvShape& shape, ConvMethod method, const float* filter,
                         const float* scale) {
   if (method == ConvMethod::kGemm) return {method, {ProductShape(shape), filter, scale}};
+  if (method == ConvMethod::kWinogradLines)
+    return {method, PackWinogradLines(shape, filter, scale)};
   return {method, PackWinograd(shape, WinogradTile(method), filter, scale)};
 }
 
@@ -199,6 +224,13 @@ void Convolve(const ConvShape& shape, const ConvOperands& operands) {
   const ConvMethod method =
       operands.packed ? operands.packed->method : ChooseConvMethod(shape, false);
   if (method == ConvMethod::kDepthwise) return ConvolveDepthwise(shape, operands);
+  if (method == ConvMethod::kWinogradLines) {
+    if (ConvolveWinogradLines(shape, operands)) return;
+    // Sequences often mark a gap with NaN, which must reach no more outputs than the filter does.
+    ConvOperands plain = operands;
+    plain.packed = nullptr;
+    return Convolve(shape, plain);
+  }
   if (method != ConvMethod::kGemm) return ConvolveWinograd(shape, WinogradTile(method), operands);
   const bool is_padded =
       shape.axes[0].is_padded() || shape.y().is_padded() || shape.x().is_padded();

@@ -59,10 +59,12 @@ enum class ConvMethod {
   // F(2x2, 3x3) and F(4x4, 3x3). They need a packed filter.
   kWinograd2,
   kWinograd4,
+  // F(4, 4) for filters of one row. It needs the filter both packed and as it is.
+  kWinogradLines,
 };
 
-// Winograd's methods round differently, and spread a NaN or an infinity over a whole tile, so they
-// are chosen only if the caller allows it and TAILRACE_WINOGRAD is not 0.
+// Winograd's methods round differently, and those for 3x3 spread a NaN or an infinity over a whole
+// tile, so they are chosen only if the caller allows it and TAILRACE_WINOGRAD is not 0.
 ConvMethod ChooseConvMethod(const ConvShape& shape, bool allow_winograd);
 
 // A constant filter and scale. It serves every shape with the same filter, groups and method.
@@ -77,7 +79,7 @@ struct ConvOperands {
   const float* input = nullptr;
   const float* filter = nullptr;
   float* output = nullptr;
-  // Replaces `filter` and the epilogue's scale.
+  // Replaces `filter` and the epilogue's scale, except with kWinogradLines.
   const PackedFilter* packed = nullptr;
   Epilogue epilogue;
 };

@@ -353,6 +353,38 @@ TEST(Convolution, WinogradMatchesNaiveLoops) {
   }
 }
 
+// Inf and NaN must reach exactly the outputs that they do in the loops.
+TEST(Convolution, WinogradOnLinesMatchesNaiveLoops) {
+  Random random(9);
+  for (int i = 0; i < 80; ++i) {
+    const bool is_long = i % 8 == 0;
+    ConvShape shape = {.batch = random.Between(1, 3),
+                       .channels = random.Between(1, 70),
+                       .filters = random.Between(1, is_long ? 20 : 70)};
+    shape.axes[1].input = shape.axes[1].output = is_long ? 1 : random.Between(1, 3);
+    shape.axes[2] = RandomAxis(random.Between(1, 18), 1, 1, is_long ? 1500 : 30, random);
+    CheckConvolution(shape, {ConvMethod::kWinogradLines}, random.OneIn(3), random);
+  }
+}
+
+TEST(Convolution, WinogradOnLinesIsChosenOnlyWhereItApplies) {
+  const ConvAxis x = {.input = 1000, .size = 12, .output = 989};
+  const auto choose = [](const ConvAxis& y, const ConvAxis& x, bool allow_winograd = true) {
+    return ChooseConvMethod({1, {ConvAxis(), y, x}, 64, 64}, allow_winograd);
+  };
+  EXPECT_EQ(choose({}, x), ConvMethod::kWinogradLines);
+  EXPECT_EQ(choose({.input = 5, .output = 5}, x), ConvMethod::kWinogradLines);
+  EXPECT_EQ(choose({}, x, false), ConvMethod::kGemm);
+  EXPECT_EQ(choose({.pad = 1, .output = 2}, x), ConvMethod::kGemm);
+  EXPECT_EQ(choose({.output = 2}, x), ConvMethod::kGemm);
+  EXPECT_EQ(choose({.input = 2, .size = 2}, x), ConvMethod::kGemm);
+  EXPECT_EQ(choose({.input = 4, .stride = 2, .output = 2}, x), ConvMethod::kGemm);
+  EXPECT_EQ(choose({}, {.input = 1000, .size = 12, .stride = 2, .output = 495}), ConvMethod::kGemm);
+  EXPECT_EQ(choose({}, {.input = 999, .size = 12, .dilation = 2, .output = 977}),
+            ConvMethod::kGemm);
+  EXPECT_EQ(choose({}, {.input = 1000, .size = 1, .output = 1000}), ConvMethod::kGemm);
+}
+
 TEST(Convolution, WinogradSpreadsANanOverOneTileAtMost) {
   constexpr int64_t kSide = 12, kChannels = 8, kSize = kSide * kSide * kChannels;
   Random random(6);

@@ -241,5 +241,18 @@ TEST(Cells, AGruIsOneStep) {
   }
 }
 
+TEST(Sequences, ANanReachesOnlyTheOutputsWhoseFilterCoversIt) {
+  Layers g;
+  const Endpoint sums = g.Conv(g.Input({1, 1, 600, 48}), {1, 13, 48, 48});
+  const Endpoint y = g.Op("AddV2", {g.Op("Mul", {sums, g.Random({48})}), g.Random({48})});
+  EXPECT_EQ(g.CheckedOps({y}), Ops{"_Conv"});
+  g.values[0].data<float>()[301 * 48] = NAN;
+  g.CheckedOps({y});
+  const Tensor result = g.Run({y})[0];
+  const float* values = result.data<float>();
+  EXPECT_EQ(std::count_if(values, values + result.size(), [](float x) { return std::isnan(x); }),
+            13 * 48);
+}
+
 }  // namespace
 }  // namespace tailrace::test
