@@ -387,8 +387,9 @@ class Multiplication {
         prefetch_step = kTileUnroll / 2 * kernels_.panel_width * sizeof(float) / tiles;
     }
 
-    for (int64_t left = first_left; left < columns.end; left += group) {
-      const int64_t right = std::min(columns.end, left + group);
+    const int64_t last_group = group + kernels_.widest_edge - kernels_.panel_width;
+    for (int64_t left = first_left, right = 0; left < columns.end; left = right) {
+      right = columns.end - left <= last_group ? columns.end : left + group;
       aim_at(left, right);
       // Between them, the tiles fetch the next group while they work on this one. They must not
       // run far past B, because prefetching a page that is not mapped is slow every time.

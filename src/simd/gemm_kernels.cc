@@ -17,13 +17,23 @@ namespace {
 
 // A tile is a panel wide, and as tall as 16 or 32 registers allow.
 constexpr int kTileRows = HWY_ARCH_X86 && kLanes < 16 ? 6 : 8;
+// One vector alone needs a load for each multiply-add. Given the registers, it joins the last
+// panel.
+constexpr int kWidestEdge = kLanes == 16 ? 3 : 2;
+
+// Vector j of kVectors, of which only the last can be partial.
+template <int kVectors, bool kPartial>
+HWY_INLINE Vector ReadVector(int j, const float* from, int64_t count) {
+  return j == kVectors - 1 ? Read<kPartial>(from, count) : hn::LoadU(kTag, from);
+}
 
 template <int kRows, int kVectors, bool kPartial>
 HWY_INLINE void Step(const float* const (&rows)[kRows], int64_t k, const float* b,
                      int64_t panel_stride, int64_t count, Vector (&sums)[kRows * kVectors]) {
   Vector weights[kVectors];
   TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
-    weights[j] = Read<kPartial>(b + j / 2 * panel_stride + j % 2 * kLanes, count);
+    weights[j] =
+        ReadVector<kVectors, kPartial>(j, b + j / 2 * panel_stride + j % 2 * kLanes, count);
   }
   TR_UNROLLED for (int i = 0; i < kRows; ++i) {
     const Vector a = hn::Set(kTag, rows[i][k]);
@@ -40,7 +50,7 @@ HWY_INLINE void PrefetchRows(const float* rows, int64_t stride) {
   }
 }
 
-// The tile's kVectors vectors from `column` on; if kPartial, one vector of `count` lanes.
+// The tile's kVectors vectors from `column` on; if kPartial, the last has `count` lanes.
 template <int kRows, int kVectors, bool kPartial>
 HWY_INLINE void MultiplyVectors(Tile& tile, int64_t column, const float* b, int64_t count) {
   const float* rows[kRows];
@@ -48,10 +58,11 @@ HWY_INLINE void MultiplyVectors(Tile& tile, int64_t column, const float* b, int6
   TR_UNROLLED for (int i = 0; i < kRows; ++i) rows[i] = tile.a.starts[i];
   TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
     const Vector bias =
-        tile.bias ? Read<kPartial>(tile.bias + column + j * kLanes, count) : hn::Zero(kTag);
+        tile.bias ? ReadVector<kVectors, kPartial>(j, tile.bias + column + j * kLanes, count)
+                  : hn::Zero(kTag);
     TR_UNROLLED for (int i = 0; i < kRows; ++i) sums[i * kVectors + j] = bias;
   }
-  if constexpr (kVectors == 2) {
+  if constexpr (kVectors == 2 && !kPartial) {
     PrefetchRows<kRows>(tile.c + column, tile.c_stride);
     if (tile.addend) PrefetchRows<kRows>(tile.addend + column, tile.c_stride);
   }
@@ -63,7 +74,7 @@ HWY_INLINE void MultiplyVectors(Tile& tile, int64_t column, const float* b, int6
   for (int64_t run = 0; run < tile.a.run_count; ++run) {
     int64_t k = tile.a.run_offsets[run];
     const int64_t end = k + tile.a.run_length;
-    if constexpr (kVectors == 2) {
+    if constexpr (kVectors == 2 && !kPartial) {
       const int64_t unrolled_end = k + (tile.a.run_length & -kTileUnroll);
       for (; k != unrolled_end; k += kTileUnroll) {
         TR_UNROLLED for (int u = 0; u < kTileUnroll; ++u, b += b_stride) {
@@ -86,7 +97,7 @@ HWY_INLINE void MultiplyVectors(Tile& tile, int64_t column, const float* b, int6
     const float* addend = tile.addend + column;
     TR_UNROLLED for (int i = 0; i < kRows; ++i, addend += c_stride) {
       TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
-        sums[i * kVectors + j] += Read<kPartial>(addend + j * kLanes, count);
+        sums[i * kVectors + j] += ReadVector<kVectors, kPartial>(j, addend + j * kLanes, count);
       }
     }
   }
@@ -94,7 +105,9 @@ HWY_INLINE void MultiplyVectors(Tile& tile, int64_t column, const float* b, int6
   float* c = tile.c + column;
   TR_UNROLLED for (int i = 0; i < kRows; ++i, c += c_stride) {
     TR_UNROLLED for (int j = 0; j < kVectors; ++j) {
-      Write<kPartial>(sums[i * kVectors + j], c + j * kLanes, count);
+      const Vector sum = sums[i * kVectors + j];
+      j == kVectors - 1 ? Write<kPartial>(sum, c + j * kLanes, count)
+                        : hn::StoreU(sum, kTag, c + j * kLanes);
     }
   }
 }
@@ -111,11 +124,17 @@ void MultiplyTile(Tile& tile) {
       b += kPanels * tile.panel_stride;
     }
   }
-  for (; column + kPanelWidth <= tile.columns; column += kPanelWidth, b += tile.panel_stride) {
+  for (; tile.columns - column > kWidestEdge * kLanes || tile.columns - column == kPanelWidth;
+       column += kPanelWidth, b += tile.panel_stride) {
     MultiplyVectors<kRows, 2, false>(tile, column, b, kLanes);
   }
-  _Pragma("GCC unroll 1") for (; column < tile.columns; column += kLanes, b += kLanes) {
-    MultiplyVectors<kRows, 1, true>(tile, column, b, HWY_MIN(kLanes, tile.columns - column));
+  const int64_t edge = tile.columns - column;
+  if (edge > kPanelWidth) {
+    MultiplyVectors<kRows, kWidestEdge, true>(tile, column, b, edge - kPanelWidth);
+  } else if (edge > kLanes) {
+    MultiplyVectors<kRows, 2, true>(tile, column, b, edge - kLanes);
+  } else if (edge > 0) {
+    MultiplyVectors<kRows, 1, true>(tile, column, b, edge);
   }
 }
 
@@ -233,7 +252,8 @@ void Dots(const Rows& rows, int64_t count, const float* x, float* to, int64_t to
 
 template <int... kIndices>
 constexpr GemmKernels MakeKernels(std::integer_sequence<int, kIndices...>) {
-  return {kTileRows, kPanelWidth, {MultiplyTile<kIndices + 1>...}, Pack, CopyMatrix, Dots};
+  return {kTileRows,  kPanelWidth, kWidestEdge * kLanes, {MultiplyTile<kIndices + 1>...}, Pack,
+          CopyMatrix, Dots};
 }
 
 constexpr GemmKernels kKernels = MakeKernels(std::make_integer_sequence<int, kTileRows>());

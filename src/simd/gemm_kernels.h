@@ -48,6 +48,8 @@ struct Tile {
 struct GemmKernels {
   int tile_rows;
   int panel_width;
+  // A tile takes its last columns in one pass if they are no more than this.
+  int widest_edge;
   // Entry i takes i + 1 rows.
   void (*multiply[kMaxTileRows])(Tile& tile);
 
