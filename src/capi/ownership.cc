@@ -61,10 +61,15 @@ std::string DescribeCall(const char* call) {
   const int count = backtrace(frames, std::size(frames));
   Dl_info own, other;
   if (!dladdr(&counters, &own)) return call;
+  // A sanitizer's wrapper of backtrace() comes before our own frames.
+  bool has_entered = false;
   for (void* frame : std::span(frames, count)) {
     // A return address can belong to the line after the call.
     const char* address = static_cast<const char*>(frame) - 1;
-    if (!dladdr(address, &other) || other.dli_fbase == own.dli_fbase) continue;
+    if (!dladdr(address, &other)) continue;
+    const bool is_own = other.dli_fbase == own.dli_fbase;
+    has_entered |= is_own;
+    if (is_own || !has_entered) continue;
     // A program that is not position-independent is known by its absolute addresses.
     const auto base = reinterpret_cast<uintptr_t>(other.dli_fbase);
     const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - (base >> 24 ? base : 0);
