@@ -46,9 +46,13 @@ if(TAILRACE_SANITIZE)
     add_compile_options(-O1)
     # A cached precompiled header must outlive an upgrade that only touches system headers.
     add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
-    # The free lists look for GCC's macro.
     if(TAILRACE_SANITIZE MATCHES "address")
+      # The free lists look for GCC's macro.
       add_compile_definitions(__SANITIZE_ADDRESS__=1)
+      # Python and Java preload the shared runtime, and the programs that they start inherit it.
+      execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
+                      OUTPUT_VARIABLE sanitizer_runtimes OUTPUT_STRIP_TRAILING_WHITESPACE)
+      add_link_options(-shared-libsan LINKER:-rpath,${sanitizer_runtimes})
     endif()
   endif()
 endif()

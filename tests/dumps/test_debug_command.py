@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from dump_files import SUFFIXES, Dump, record
-from project import BUILD, SHARED, assert_fails, needs_shared, tailrace, tailrace_json
+from project import BUILD, SHARED, asan_options, assert_fails, needs_shared, tailrace, tailrace_json
 
 STORED = Path(__file__).parent / "stored"
 SAMPLES = SHARED / "tfdbg/dumps"
@@ -143,7 +143,9 @@ def test_names_stay_text(tmp_path):
     assert "<b>" not in (tmp_path / "page.html").read_text()
 
 
-def test_memory_does_not_grow_with_tensor_size(tmp_path):
+def test_memory_does_not_grow_with_tensor_size(tmp_path, monkeypatch):
+    # AddressSanitizer would hold on to freed memory.
+    monkeypatch.setenv("ASAN_OPTIONS", asan_options("quarantine_size_mb=0"))
     # A small parent, since a child's peak starts at its parent's.
     measure = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"

@@ -4,12 +4,12 @@ import gzip
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+from project import BUILD, ROOT
+
 REGISTRY = ROOT.parent / "shared/ops/op_defs.json.gz"
 
 
@@ -39,7 +39,7 @@ def comparable(attr, is_ours):
 @pytest.mark.skipif(not REGISTRY.exists(), reason="TensorFlow's registry is not at ../shared")
 def test_definitions_equal_tensorflows():
     registry = json.loads(gzip.decompress(REGISTRY.read_bytes()))
-    ours = json.loads(subprocess.check_output([ROOT / "build/bin/describe_ops"]))
+    ours = json.loads(subprocess.check_output([BUILD / "bin/describe_ops"]))
     assert len(ours) > 400
     for op in ours:
         theirs = registry[op["name"]]

@@ -10,9 +10,10 @@ import pytest
 import recording
 from graph_client import Session, StatusError
 
-ROOT = Path(__file__).resolve().parents[2]
-SHARED_OPS = ROOT.parent / "shared/ops"
-LIBRARY = Path(os.environ.get("TAILRACE_LIBRARY", ROOT / "build/lib/libtailrace.so")).resolve()
+from project import BUILD, SHARED
+
+SHARED_OPS = SHARED / "ops"
+LIBRARY = Path(os.environ.get("TAILRACE_LIBRARY", BUILD / "lib/libtailrace.so")).resolve()
 TENSORFLOW = (
     os.environ.get("TENSORFLOW_LIBRARY") and Path(os.environ["TENSORFLOW_LIBRARY"]).resolve()
 )

@@ -1,5 +1,6 @@
 """Past each limit in docs/limits.md the refusal is quick and clear, in 2 GiB of address space."""
 
+import os
 import resource
 import runpy
 import struct
@@ -7,17 +8,17 @@ import zlib
 
 import pytest
 
-from project import BUILD, ROOT, tailrace, tailrace_json
+from project import IS_SANITIZED, ROOT, asan_options, tailrace, tailrace_json
 from text_graphs import function, node, placeholder, string_constant, write_graph
 
 SCALING = runpy.run_path(str(ROOT / "bench/scaling.py"))
 
-pytestmark = pytest.mark.skipif(
-    "san" in BUILD.name, reason="a sanitizer needs terabytes of address space"
-)
-
 
 def cap():
+    if IS_SANITIZED:
+        # The sanitizer needs terabytes of address space, larger frames and more time.
+        os.putenv("ASAN_OPTIONS", asan_options("max_allocation_size_mb=2048"))
+        return
     resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
     resource.setrlimit(resource.RLIMIT_STACK, (512 << 10, 512 << 10))
     resource.setrlimit(resource.RLIMIT_CPU, (5, 5))

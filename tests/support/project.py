@@ -9,11 +9,16 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("TAILRACE_BUILD_DIR", "build")
+IS_SANITIZED = BUILD.name == "build-asan"
 SHARED = ROOT.parent / "shared"
 DEMO_MODEL = ROOT / "examples/digits/model"
 DEMO_PICTURE = ROOT / "examples/digits/digit.png"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared")
+
+
+def asan_options(extra):
+    return f"{os.environ.get('ASAN_OPTIONS', '')}:{extra}"
 
 
 def tailrace(*args, status=0, **options):
