@@ -16,5 +16,6 @@ if(TAILRACE_SANITIZE MATCHES "fuzzer")
   tailrace_add_fuzz_archive(fuzz_mutators mutators)
   add_executable(fuzzer)
   target_link_libraries(fuzzer PRIVATE tailrace_runtime fuzz_mutators fuzz_targets)
-  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  # libFuzzer's libraries would load before a shared sanitizer runtime, which must come first.
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer -static-libsan)
 endif()
