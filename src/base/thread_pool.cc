@@ -60,7 +60,7 @@ bool ThreadPool::TryRun(int64_t tasks, int threads, FunctionRef<void(int64_t)> b
   if (busy_.exchange(true, std::memory_order_acquire)) return false;
   if (workers_ < threads - 1) StartWorkers(threads - 1);
 
-  body_ = &body;
+  body_.store(&body, std::memory_order_relaxed);
   unfinished_.store(tasks, std::memory_order_relaxed);
   wanted_workers_.store(threads - 1, std::memory_order_relaxed);
   const uint64_t job = JobNumber(ticket_.load(std::memory_order_relaxed)) + 1;
@@ -96,13 +96,26 @@ void ThreadPool::StartWorkers(int count) {
   }
 }
 
+// A body reaches its operands through a chain of references into its callers' stack frames. Each
+// link would be a miss in this core's cache, so they are fetched together.
+void ThreadPool::PrefetchJob() const {
+  constexpr uintptr_t kLine = 64, kFrameBytes = 20 * kLine;
+  const auto frames = reinterpret_cast<uintptr_t>(body_.load(std::memory_order_relaxed));
+  __builtin_prefetch(&failed_);
+  for (uintptr_t offset = 0; offset < kFrameBytes; offset += kLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(frames + offset));
+  }
+}
+
 bool ThreadPool::RunOneTask() {
   uint64_t ticket = ticket_.load(std::memory_order_acquire);
   do {
     if (NextTask(ticket) >= TaskCount(ticket)) return false;
   } while (!ticket_.compare_exchange_weak(ticket, ticket + 1, std::memory_order_acquire));
   try {
-    if (!failed_.load(std::memory_order_relaxed)) (*body_)(NextTask(ticket));
+    if (!failed_.load(std::memory_order_relaxed)) {
+      (*body_.load(std::memory_order_relaxed))(NextTask(ticket));
+    }
   } catch (...) {
     if (!failed_.exchange(true)) failure_ = std::current_exception();
   }
@@ -117,6 +130,7 @@ void ThreadPool::Work(int index) {
   for (;;) {
     const uint64_t seen = ticket_.load(std::memory_order_acquire);
     const bool is_wanted = index < wanted_workers_.load(std::memory_order_relaxed);
+    if (is_wanted && NextTask(seen) < TaskCount(seen)) PrefetchJob();
     if (is_wanted && RunOneTask()) continue;
     const auto has_new_job = [&] {
       return JobNumber(ticket_.load(std::memory_order_relaxed)) != JobNumber(seen);

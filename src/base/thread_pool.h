@@ -30,13 +30,14 @@ class ThreadPool {
  private:
   void StartWorkers(int count);
   [[noreturn]] void Work(int index);
+  void PrefetchJob() const;
   bool RunOneTask();
   void Sleep(uint64_t seen_ticket);
 
   // Job number, task count and next task in one word, so that a claim cannot straddle two jobs.
   alignas(64) std::atomic<uint64_t> ticket_{0};
   std::atomic<int> wanted_workers_{0};
-  const FunctionRef<void(int64_t)>* body_ = nullptr;
+  std::atomic<const FunctionRef<void(int64_t)>*> body_{nullptr};
 
   // A job ends when its tasks have, so a worker that was descheduled while idle delays nobody.
   alignas(64) std::atomic<int64_t> unfinished_{0};

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/thread_choice.h"
 #include "kernels/kernel_support.h"
 #include "op/environment.h"
 
@@ -105,7 +106,7 @@ class Scan final : public Kernel {
       return RunInParts(c, threads);
     std::vector<Tensor> values(c.num_inputs());
     for (int i = sequences_; i < c.num_inputs(); ++i) values[i] = c.TakeInput(i);
-    RunSteps(c, values, [](Tensor whole) { return whole; });
+    thread_choice_.Run(steps_, [&] { RunSteps(c, values, [](Tensor whole) { return whole; }); });
     for (int i = 0; i < states_; ++i) c.set_output(i, std::move(values[sequences_ + i]));
   }
 
@@ -154,6 +155,7 @@ class Scan final : public Kernel {
   int sequences_;
   int states_;
   std::vector<Shape> stack_shapes_;
+  mutable ThreadChoice thread_choice_;
 };
 
 constexpr std::string_view kCallSignature = "(args: Tin) -> (output: Tout)";
