@@ -27,15 +27,21 @@ void ThreadChoice::Run(int64_t steps, FunctionRef<void()> work) {
   Record(is_alone, time.count() / static_cast<double>(steps));
 }
 
+bool ThreadChoice::PrefersAlone() const {
+  const double alone = nanoseconds_[1].load(kRelaxed);
+  return alone > 0 && alone < nanoseconds_[0].load(kRelaxed);
+}
+
 bool ThreadChoice::NextIsAlone() {
-  const bool prefers_alone = prefers_alone_.load(kRelaxed);
+  const bool prefers_alone = PrefersAlone();
   if (runs_until_trial_.fetch_sub(1, kRelaxed) > 0) return prefers_alone;
   runs_until_trial_.store(kFewestRunsBetweenTrials, kRelaxed);
   return !prefers_alone && nanoseconds_[0].load(kRelaxed) < kLongestShortStep;
 }
 
 void ThreadChoice::Record(bool was_alone, double nanoseconds_per_step) {
-  const bool was_trial = was_alone != prefers_alone_.load(kRelaxed);
+  const bool preferred_alone = PrefersAlone();
+  const bool was_trial = was_alone != preferred_alone;
   const double before = nanoseconds_[was_alone].load(kRelaxed);
   const double other = nanoseconds_[!was_alone].load(kRelaxed);
   double now = std::max(nanoseconds_per_step, 1.0);
@@ -44,9 +50,7 @@ void ThreadChoice::Record(bool was_alone, double nanoseconds_per_step) {
   nanoseconds_[was_alone].store(now, kRelaxed);
   if (other == 0) return;
 
-  const bool is_overturned = was_trial ? now < other : other < now;
-  if (is_overturned) {
-    prefers_alone_.store(was_trial ? was_alone : !was_alone, kRelaxed);
+  if (PrefersAlone() != preferred_alone) {
     runs_until_trial_.store(kFewestRunsBetweenTrials, kRelaxed);
   } else if (was_trial) {
     const double runs = (now / other - 1) / kTrialBudget;

@@ -23,9 +23,10 @@ class ThreadChoice {
  private:
   static constexpr int kFewestRunsBetweenTrials = 16;
 
+  bool PrefersAlone() const;
+
   // Of a step, when shared and when alone. 0 until it has been timed.
   std::atomic<double> nanoseconds_[2] = {0, 0};
-  std::atomic<bool> prefers_alone_{false};
   std::atomic<int> runs_until_trial_{kFewestRunsBetweenTrials};
 };
 

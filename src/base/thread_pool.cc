@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/denormals.h"
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "base/process.h"
 
@@ -99,10 +100,10 @@ void ThreadPool::StartWorkers(int count) {
 // A body reaches its operands through a chain of references into its callers' stack frames. Each
 // link would be a miss in this core's cache, so they are fetched together.
 void ThreadPool::PrefetchJob() const {
-  constexpr uintptr_t kLine = 64, kFrameBytes = 20 * kLine;
+  constexpr uintptr_t kFrameBytes = 20 * kAlignment;
   const auto frames = reinterpret_cast<uintptr_t>(body_.load(std::memory_order_relaxed));
   __builtin_prefetch(&failed_);
-  for (uintptr_t offset = 0; offset < kFrameBytes; offset += kLine) {
+  for (uintptr_t offset = 0; offset < kFrameBytes; offset += kAlignment) {
     __builtin_prefetch(reinterpret_cast<const void*>(frames + offset));
   }
 }
@@ -130,12 +131,15 @@ void ThreadPool::Work(int index) {
   for (;;) {
     const uint64_t seen = ticket_.load(std::memory_order_acquire);
     const bool is_wanted = index < wanted_workers_.load(std::memory_order_relaxed);
-    if (is_wanted && NextTask(seen) < TaskCount(seen)) PrefetchJob();
     if (is_wanted && RunOneTask()) continue;
     const auto has_new_job = [&] {
       return JobNumber(ticket_.load(std::memory_order_relaxed)) != JobNumber(seen);
     };
-    if (!is_wanted || !SpinUntil(has_new_job)) Sleep(seen);
+    if (is_wanted && SpinUntil(has_new_job)) {
+      PrefetchJob();
+    } else {
+      Sleep(seen);
+    }
   }
 }
 
