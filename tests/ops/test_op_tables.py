@@ -8,9 +8,9 @@ import sys
 import numpy as np
 import pytest
 
-from project import BUILD, ROOT
+from project import BUILD, ROOT, SHARED
 
-REGISTRY = ROOT.parent / "shared/ops/op_defs.json.gz"
+REGISTRY = SHARED / "ops/op_defs.json.gz"
 
 
 def default_text(kind, value):
